@@ -1,0 +1,78 @@
+"""The arrays that pass between the input pipeline and a model."""
+
+import enum
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+Array = jax.Array | np.ndarray
+
+PADDING = -1
+"""Marks an unused place in any array of roles, slots, positions or target tokens."""
+
+
+class Role(enum.IntEnum):
+    """Whose words a token is part of."""
+
+    MARKER = 0
+    USER = 1
+    SYSTEM = 2
+    EARLIER_USER = 3
+    EARLIER_SYSTEM = 4
+
+
+class Inputs(NamedTuple):
+    """A batch of turns: their text, and the previous state's values laid end to end."""
+
+    text_tokens: Int[Array, "batch text"]
+    text_roles: Int[Array, "batch text"]
+    state_tokens: Int[Array, "batch state"]
+    state_slots: Int[Array, "batch state"]
+
+
+class Targets(NamedTuple):
+    """The new values of a whole batch, pooled, since a turn changes few of its slots."""
+
+    slots: Int[Array, " update"]
+    starts: Int[Array, "update mention"]
+    ends: Int[Array, "update mention"]
+    tokens: Int[Array, "update step"]
+
+
+class Batch(NamedTuple):
+    inputs: Inputs
+    operations: Int[Array, "batch slot"]
+    targets: Targets
+    target_rows: Int[Array, " update"]
+    """The turn that each target belongs to."""
+
+
+class Extracted(NamedTuple):
+    """The first and last token of a span of the text."""
+
+    start: Int[Array, "*slots"]
+    end: Int[Array, "*slots"]
+    probability: Float[Array, "*slots"]
+
+
+class Generated(NamedTuple):
+    """A value's tokens, and where each was copied from: an index into the text then the state."""
+
+    tokens: Int[Array, "*slots step"]
+    sources: Int[Array, "*slots step"]
+    probability: Float[Array, "*slots"]
+
+
+class Decoded(NamedTuple):
+    """A model's answer for each slot. Values are filled in only where the operation calls for them."""
+
+    operations: Int[Array, "batch slot"]
+    probability: Float[Array, "batch slot"]
+    extracted: Extracted
+    generated: Generated
+
+
+def is_real(values: Int[Array, "*shape"]) -> Bool[Array, "*shape"]:
+    return values != PADDING

@@ -1,0 +1,24 @@
+"""Where downloads, prepared data and compiled programs are kept between runs."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder(name: str) -> Path:
+    root = Path(os.environ.get("DST_JAX_CACHE") or platformdirs.user_cache_dir("dst-jax"))
+    folder = root.expanduser().absolute() / name
+    # Prepared data holds people's conversations, so the folder is its owner's alone.
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def code_hash(*folders: Path) -> str:
+    """Changes whenever a Python file in these folders does."""
+    digest = hashlib.sha256()
+    for folder in folders:
+        for file in sorted(folder.rglob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()

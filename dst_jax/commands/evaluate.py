@@ -1,0 +1,50 @@
+"""Track labelled dialogues, score the result and save the predictions."""
+
+import argparse
+import dataclasses
+import json
+import logging
+from pathlib import Path
+
+from dst_jax.commands import add_model_argument
+from dst_jax.dialogue import labelled
+from dst_jax.errors import UserError
+from dst_jax.scoring.rules import RULES
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_argument(parser)
+    parser.add_argument("--data", required=True, metavar="PATH", help="an archive, folder or JSON Lines file")
+    parser.add_argument("--split", help="train, dev or test (default: test; all of a file the model has not seen)")
+    parser.add_argument("--rule", choices=RULES, help="default: trade for MultiWOZ, otherwise exact")
+    parser.add_argument("--output", metavar="FILE", help="for the predictions (default: DATA.SPLIT.predictions.jsonl)")
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from dst_jax.display import format_metrics
+    from dst_jax.evaluation import evaluate
+    from dst_jax.input_pipeline.corpora.jsonl import write_dialogues
+    from dst_jax.input_pipeline.corpora.source import open_source
+    from dst_jax.runtime import tune_process
+    from dst_jax.tracker import Tracker
+
+    tune_process()
+    source, tracker = open_source(arguments.data), Tracker.load(arguments.model)
+    # Scoring all of the file that a model was trained on would flatter it.
+    trained_on = source.content_hash() == tracker.blueprint.data_hash
+    split = arguments.split or ("test" if trained_on else source.default_split)
+    output = Path(arguments.output or f"{Path(arguments.data).resolve().stem}.{split}.predictions.jsonl").expanduser()
+    if output.exists() and any(output.samefile(file.path) for file in source.files.values()):
+        raise UserError(f"Saving the predictions to {output} would overwrite the data. Pass another --output.")
+    if output.is_dir() or not output.parent.is_dir():
+        raise UserError(f"--output must name a file in a folder that exists, which {output} does not.")
+
+    gold = labelled(source.read(split), split)
+    metrics, predicted = evaluate(tracker, gold, RULES[arguments.rule or source.rule])
+    print(json.dumps(dataclasses.asdict(metrics), indent=2) if arguments.json else format_metrics(split, metrics))
+    write_dialogues(output, predicted)
+    log.info("The predictions are in %s", output)
+    return 0

@@ -1,0 +1,27 @@
+"""Track dialogues, and print them with their predicted states as JSON Lines."""
+
+import argparse
+import sys
+
+from dst_jax.commands import add_model_argument
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_argument(parser)
+    parser.add_argument("file", metavar="FILE", help="JSON Lines, or a corpus's archive or folder")
+    parser.add_argument("--split", help="train, dev or test (default: all of a file; test of a corpus)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from dst_jax.input_pipeline.corpora.jsonl import format_dialogue
+    from dst_jax.input_pipeline.corpora.source import open_source
+    from dst_jax.runtime import tune_process
+    from dst_jax.tracker import Tracker
+
+    tune_process()
+    source, tracker = open_source(arguments.file), Tracker.load(arguments.model)
+    for dialogue in tracker.track(source.read(arguments.split or source.default_split)):
+        # As bytes, since JSON Lines is UTF-8 whatever the terminal's encoding is.
+        sys.stdout.buffer.write(f"{format_dialogue(dialogue)}\n".encode())
+    sys.stdout.buffer.flush()
+    return 0

@@ -1,0 +1,68 @@
+"""The model folder: all that tracking needs, with no pickle and no reference to anything outside it."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import jax
+import numpy as np
+import orbax.checkpoint as ocp
+import pydantic
+
+from dst_jax.blueprint import Blueprint
+from dst_jax.errors import UserError
+from dst_jax.files import write_json
+from dst_jax.input_pipeline.tokenizer import Tokenizer
+from dst_jax.models.weights import Weights
+
+FORMAT_VERSION = 1
+MODEL_FOLDER = "model"
+"""Where a workdir keeps its model."""
+
+_BLUEPRINT = pydantic.TypeAdapter(Blueprint)
+
+
+class SavedModel(NamedTuple):
+    blueprint: Blueprint
+    tokenizer: Tokenizer
+    weights: Weights
+
+
+def save_model(folder: Path, model: SavedModel) -> None:
+    """The folder appears only once it is whole."""
+    partial = folder.absolute().with_name(f".{folder.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir(parents=True)
+    description = _BLUEPRINT.dump_python(model.blueprint, mode="json")
+    # Models get shared, and where their data lay is nobody else's business.
+    description["config"]["data"]["path"] = ""
+    write_json(partial / "model.json", {"format_version": FORMAT_VERSION, **description})
+    (partial / "tokenizer.json").write_text(model.tokenizer.definition, encoding="utf-8")
+    with ocp.StandardCheckpointer() as checkpointer:
+        # NumPy arrays carry no record of devices, so they load on any machine.
+        checkpointer.save(partial / "weights", jax.tree.map(np.asarray, model.weights))
+    partial.rename(folder)
+
+
+def load_model(path: str | Path) -> SavedModel:
+    """Opens a model folder, or the one in a workdir."""
+    folder = Path(path).expanduser().absolute()
+    if (folder / MODEL_FOLDER).is_dir():
+        folder /= MODEL_FOLDER
+    if not (folder / "model.json").is_file():
+        raise UserError(f"{path} is neither a model folder nor the workdir of a finished run.")
+    try:
+        description = json.loads((folder / "model.json").read_bytes())
+        if (version := description.pop("format_version")) != FORMAT_VERSION:
+            raise UserError(
+                f"{folder} has format version {version}, and this release reads {FORMAT_VERSION}. Upgrade dst-jax."
+            )
+        tokenizer = Tokenizer((folder / "tokenizer.json").read_text(encoding="utf-8"))
+        with ocp.PyTreeCheckpointer() as checkpointer:
+            weights = checkpointer.restore(folder / "weights")
+        return SavedModel(_BLUEPRINT.validate_python(description), tokenizer, weights)
+    except UserError:
+        raise
+    except Exception as error:  # Neither Orbax nor `tokenizers` raises anything more specific.
+        raise UserError(f"The model in {folder} is damaged: {str(error).splitlines()[0][:200]}") from error

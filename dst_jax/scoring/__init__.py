@@ -1,0 +1,1 @@
+"""The one scorer, for any tracker's predictions."""

@@ -1,0 +1,160 @@
+"""Tracks conversations with a trained model."""
+
+import functools
+import itertools
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import jax
+import numpy as np
+
+from dst_jax.batch import Decoded, is_real
+from dst_jax.dialogue import Context, Dialogue, Operation, TurnResult, Update, check_text, is_empty
+from dst_jax.errors import UserError
+from dst_jax.export import SavedModel, load_model
+from dst_jax.input_pipeline.passage import Passage
+from dst_jax.input_pipeline.values import Value, extracted_value, generated_value
+from dst_jax.models.decoding import decode
+
+log = logging.getLogger(__name__)
+
+# Dialogues tracked side by side: enough to fill batches, few enough to keep memory flat.
+DIALOGUES_AT_ONCE = 512
+CPU_BATCH_SIZE = 8
+ACCELERATOR_BATCH_SIZE = 128
+
+# Compiled once per model definition and shape, whichever tracker asks.
+_decode = jax.jit(decode, static_argnums=(0, 1))
+
+
+class Tracker:
+    """Says what the user wants after each turn. It keeps no conversation, so threads can share one."""
+
+    def __init__(self, model: SavedModel) -> None:
+        blueprint, tokenizer, weights = model
+        self.blueprint = blueprint
+        self._featuriser = blueprint.featuriser(tokenizer)
+        self._decode = functools.partial(
+            _decode,
+            blueprint.model(tokenizer),
+            blueprint.lexicon.value_tokens,
+            jax.device_put(weights, jax.local_devices()[0]),
+        )
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Tracker":
+        """Opens an exported model folder, or the workdir of a finished run."""
+        return cls(load_model(path))
+
+    @property
+    def slots(self) -> tuple[str, ...]:
+        return self.blueprint.schema.slots
+
+    def step(
+        self, state: Mapping[str, str], system: str, user: str, history: Sequence[tuple[str, str]] = ()
+    ) -> TurnResult:
+        """Tracks one turn.
+
+        Args:
+            state: The state after the previous turn; `{}` at the start. It is not modified.
+            system: What the system said before the user spoke.
+            user: What the user said.
+            history: The earlier `(system, user)` pairs, oldest first. Optional, but more accurate.
+        """
+        return self.step_batch([Context(state, system, user, history)])[0]
+
+    def step_batch(self, contexts: Sequence[Context]) -> list[TurnResult]:
+        """Tracks one turn each of several conversations, with the results that `step` would give."""
+        contexts = [self._checked(context) for context in contexts]
+        passages = [self._featuriser.read(context) for context in contexts]
+        order = sorted(range(len(contexts)), key=lambda index: passages[index].length)
+        size = CPU_BATCH_SIZE if jax.default_backend() == "cpu" else ACCELERATOR_BATCH_SIZE
+        size = size if len(contexts) > 1 else 1
+
+        pending = []
+        for first in range(0, len(order), size):
+            rows = order[first : first + size]
+            inputs = self._featuriser.inputs([passages[row] for row in rows + rows[:1] * (size - len(rows))])
+            pending.append((rows, inputs.text_tokens.shape[1], self._decode(inputs)))
+        results = {}
+        for rows, text_length, on_device in pending:
+            decoded = jax.tree.map(np.asarray, on_device)
+            for place, row in enumerate(rows):
+                results[row] = self._result(contexts[row], passages[row], decoded, place, text_length)
+        return [results[row] for row in range(len(contexts))]
+
+    def track(self, dialogues: Iterable[Dialogue]) -> Iterator[Dialogue]:
+        """Yields the dialogues with predicted states. Each turn starts from the tracker's own last state."""
+        dialogues = iter(dialogues)
+        while group := list(itertools.islice(dialogues, DIALOGUES_AT_ONCE)):
+            # From here on only text is in hand, so labels cannot reach a prediction.
+            texts = [[(turn.system, turn.user) for turn in dialogue.turns] for dialogue in group]
+            for dialogue, results in zip(group, self._track_texts(texts), strict=True):
+                yield dialogue.with_states(result.state for result in results)
+
+    def _track_texts(self, dialogues: Sequence[Sequence[tuple[str, str]]]) -> list[list[TurnResult]]:
+        results: list[list[TurnResult]] = [[] for _ in dialogues]
+        going_on = list(zip(dialogues, results, strict=True))
+        # Every utterance takes at least one token, so no model reads further back than this.
+        reach = self.blueprint.config.features.context_tokens
+        for turn in range(max(map(len, dialogues))):
+            going_on = [(pairs, tracked) for pairs, tracked in going_on if turn < len(pairs)]
+            contexts = [
+                Context(tracked[-1].state if turn else {}, *pairs[turn], history=pairs[max(turn - reach, 0) : turn])
+                for pairs, tracked in going_on
+            ]
+            for (_, tracked), result in zip(going_on, self.step_batch(contexts), strict=True):
+                tracked.append(result)
+        return results
+
+    def _checked(self, context: Context) -> Context:
+        if not isinstance(context.state, Mapping):
+            raise UserError(f"state must map slot names to values, not be a {type(context.state).__name__}.")
+        self.blueprint.schema.require(context.state)
+        state = {
+            slot: value
+            for slot, value in context.state.items()
+            if value is not None and not is_empty(check_text(value, f"The value of {slot!r}"))
+        }
+        history = []
+        for pair in context.history or ():
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise UserError("history must be a list of (system, user) pairs.")
+            history.append((check_text(pair[0], "history's system"), check_text(pair[1], "history's user")))
+        return Context(state, check_text(context.system, "system"), check_text(context.user, "user"), history)
+
+    def _result(self, context: Context, passage: Passage, decoded: Decoded, row: int, text_length: int) -> TurnResult:
+        if passage.truncated:
+            log.warning(
+                "A turn is longer than the model's %d tokens. It was cut, the system's words first.",
+                max(self.blueprint.config.features.lengths),
+            )
+        state, updates = {}, {}
+        for index, (slot, code) in enumerate(zip(self.slots, decoded.operations[row].tolist(), strict=True)):
+            previous = context.state.get(slot)
+            if code == Operation.NULL:
+                if previous is not None:
+                    updates[slot] = Update(Operation.NULL, None, float(decoded.probability[row, index]))
+                continue
+            if code != Operation.CARRYOVER:
+                value, probability = self._value(passage, decoded, (row, index), text_length)
+                if not is_empty(value.text) and value.text.casefold() != (previous or "").casefold():
+                    confidence = float(decoded.probability[row, index]) * probability
+                    updates[slot] = Update(Operation(code), value.text, confidence, value.span)
+                    previous = value.text
+            if previous is not None:
+                state[slot] = previous
+        return TurnResult(state, updates, passage.truncated)
+
+    def _value(self, passage: Passage, decoded: Decoded, at: tuple[int, int], text_length: int) -> tuple[Value, float]:
+        slot = self.slots[at[1]]
+        if decoded.operations[at] == Operation.EXTRACT:
+            start, end, probability = (array[at].item() for array in decoded.extracted)
+            return extracted_value(self._featuriser, passage, slot, start, end), probability
+        tokens, sources, likelihood = (array[at] for array in decoded.generated)
+        written = is_real(tokens)
+        value = generated_value(
+            self._featuriser, passage, slot, tokens[written].tolist(), sources[written].tolist(), text_length
+        )
+        return value, likelihood.item()

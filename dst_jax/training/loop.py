@@ -1,0 +1,132 @@
+"""Takes training steps, with progress, dev scores and checkpoints along the way."""
+
+import contextlib
+import logging
+import math
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import jax
+import numpy as np
+from tensorboardX import SummaryWriter
+from tqdm import tqdm
+
+from dst_jax.batch import Batch
+from dst_jax.config import TrainConfig
+from dst_jax.display import format_headline
+from dst_jax.errors import UserError
+from dst_jax.models.loss import Losses
+from dst_jax.scoring.metrics import Metrics
+from dst_jax.training.checkpoints import Checkpoints
+from dst_jax.training.step import TrainState, TrainStep
+
+log = logging.getLogger(__name__)
+
+REPORT_EVERY = 20
+
+
+class Interrupted(Exception):
+    """A signal stopped the run, after its state was saved."""
+
+    def __init__(self, signal_number: int, step: int) -> None:
+        super().__init__(f"Stopped and saved at step {step}. The same command resumes from there.")
+        self.signal_number = signal_number
+
+
+def train_steps(
+    config: TrainConfig,
+    state: TrainState,
+    train_step: TrainStep,
+    batches: Iterator[Batch],
+    score_on_dev: Callable[[TrainState], Metrics],
+    checkpoints: Checkpoints,
+    events: Path,
+) -> TrainState:
+    first = int(state.step)
+    with _deferred_signals() as signals, contextlib.closing(_Progress(config, first, events)) as progress:
+        for step, batch in zip(range(first + 1, config.steps + 1), batches, strict=False):
+            state, losses = train_step(state, batch)
+            progress.add(losses)
+            stopping = bool(signals)
+            scoring = step % config.evaluate_every == 0 or step == config.steps
+            saving = scoring or stopping or step % config.checkpoint_every == 0
+            if saving or step % REPORT_EVERY == 0:
+                progress.report(step)
+            if saving:
+                dev = score_on_dev(state) if scoring else None
+                checkpoints.save(state, dev and dev.joint_accuracy)
+                progress.report_saved(step, dev)
+            if stopping:
+                raise Interrupted(signals[0], step)
+    return state
+
+
+class _Progress:
+    """The progress bar and the TensorBoard events."""
+
+    def __init__(self, config: TrainConfig, first_step: int, events: Path) -> None:
+        self._batch_size = config.batch_size
+        self._losses: list[Losses] = []
+        self._since = time.monotonic()
+        # Events that a killed run wrote after its last checkpoint are about to be written again.
+        self._writer = SummaryWriter(str(events), purge_step=first_step + 1)
+        self._bar = tqdm(
+            desc="training",
+            total=config.steps,
+            initial=first_step,
+            mininterval=0.5 if sys.stderr.isatty() else 30,
+            smoothing=0.05,
+            bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}, {remaining} left{postfix}]",
+        )
+
+    def add(self, losses: Losses) -> None:
+        if self._losses:
+            # One step stays queued, which keeps the device busy and a signal's answer prompt.
+            jax.block_until_ready(self._losses[-1])
+        self._losses.append(losses)
+
+    def report(self, step: int) -> None:
+        means = dict(zip(Losses._fields, np.mean(jax.device_get(self._losses), axis=0).tolist(), strict=True))
+        loss = sum(means.values())
+        if not math.isfinite(loss):
+            raise UserError(
+                f"The loss became {loss} by step {step}, which was not saved. Try a lower train.learning_rate."
+            )
+        speed = len(self._losses) * self._batch_size / (time.monotonic() - self._since)
+        for name, value in (means | {"total": loss}).items():
+            self._writer.add_scalar(f"loss/{name}", value, step)
+        self._writer.add_scalar("train/turns_per_second", speed, step)
+        self._bar.set_postfix_str(f"{speed:.0f} turns/s, loss {loss:.3f}", refresh=False)
+        self._bar.update(len(self._losses))
+        self._losses, self._since = [], time.monotonic()
+
+    def report_saved(self, step: int, dev: Metrics | None) -> None:
+        if dev:
+            self._writer.add_scalar("dev/joint_accuracy", dev.joint_accuracy, step)
+            self._writer.add_scalar("dev/slot_accuracy", dev.slot_accuracy, step)
+            with tqdm.external_write_mode(sys.stderr):
+                log.info("Step %d, %s", step, format_headline("dev", dev))
+        self._writer.flush()
+        self._since = time.monotonic()
+
+    def close(self) -> None:
+        self._bar.close()
+        self._writer.close()
+
+
+@contextlib.contextmanager
+def _deferred_signals() -> Iterator[list[int]]:
+    """Collects SIGTERM and Ctrl-C, so that the step in hand can be finished and saved."""
+    received: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in (signal.SIGTERM, signal.SIGINT)
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,0 +1,76 @@
+"""One compiled, data-parallel training step."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
+
+from dst_jax.batch import Batch
+from dst_jax.config import Config
+from dst_jax.export import SavedModel
+from dst_jax.models.loss import Losses, geex_losses
+from dst_jax.models.weights import Weights, as_variables
+from dst_jax.training.optimizer import is_frozen, make_optimizer
+
+
+class TrainState(NamedTuple):
+    step: jax.Array
+    learning: Weights
+    frozen: Weights
+    optimizer: optax.OptState
+
+    @property
+    def weights(self) -> Weights:
+        return self.learning | self.frozen
+
+
+TrainStep = Callable[[TrainState, Batch], tuple[TrainState, Losses]]
+
+
+def make_mesh() -> Mesh:
+    # The default, explicit axes, cannot look embeddings up with sharded ids.
+    return jax.make_mesh((jax.device_count(),), ("data",), axis_types=(AxisType.Auto,))
+
+
+def replicated(mesh: Mesh) -> NamedSharding:
+    return NamedSharding(mesh, PartitionSpec())
+
+
+def shard_batch(batch: Batch, mesh: Mesh) -> Batch:
+    """Spreads this host's share of a batch over its devices."""
+    return jax.make_array_from_process_local_data(NamedSharding(mesh, PartitionSpec("data")), batch)
+
+
+def initial_state(config: Config, weights: Weights, mesh: Mesh) -> TrainState:
+    def build(weights: Weights) -> TrainState:
+        frozen = {name: weight for name, weight in weights.items() if is_frozen(config, name)}
+        learning = {name: weight for name, weight in weights.items() if name not in frozen}
+        return TrainState(jnp.array(0, jnp.int32), learning, frozen, make_optimizer(config).init(learning))
+
+    return jax.jit(build, out_shardings=replicated(mesh))(jax.device_get(weights))
+
+
+def make_train_step(initial: SavedModel, mesh: Mesh) -> TrainStep:
+    config = initial.blueprint.config
+    precision = config.train.precision
+    bfloat16 = precision == "bfloat16" or (precision == "auto" and jax.default_backend() != "cpu")
+    model, optimizer = initial.blueprint.model(initial.tokenizer, bfloat16), make_optimizer(config)
+
+    def train_step(state: TrainState, batch: Batch) -> tuple[TrainState, Losses]:
+        dropout_key = jax.random.fold_in(jax.random.key(config.seed), state.step)
+
+        def objective(learning: Weights) -> tuple[jax.Array, Losses]:
+            variables = as_variables(learning | state.frozen)
+            scores = model.apply(variables, batch, train=True, rngs={"dropout": dropout_key})
+            losses = geex_losses(scores, batch)  # type: ignore[arg-type]
+            return losses.total, losses
+
+        gradients, losses = jax.grad(objective, has_aux=True)(state.learning)
+        updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.learning)
+        learning = optax.apply_updates(state.learning, updates)
+        return TrainState(state.step + 1, learning, state.frozen, optimizer_state), losses  # type: ignore[arg-type]
+
+    return jax.jit(train_step, donate_argnums=0, out_shardings=replicated(mesh))

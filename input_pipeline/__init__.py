@@ -1,0 +1,1 @@
+"""From corpus files to batches of arrays. Only `prepared` and `batches` need TensorFlow."""

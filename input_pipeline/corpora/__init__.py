@@ -1,0 +1,1 @@
+"""Readers that turn each corpus format into `Dialogue`s."""

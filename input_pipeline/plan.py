@@ -1,0 +1,50 @@
+"""Decides which turns make up each batch of an epoch. Every host computes the same plan."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Int
+
+from dst_jax.input_pipeline.labels import Examples
+
+
+class Plan(NamedTuple):
+    lengths: Int[np.ndarray, " step"]
+    rows: Int[np.ndarray, "step batch"]
+    targets: Int[np.ndarray, "step update"]
+    """Indices into the epoch's targets."""
+    target_rows: Int[np.ndarray, "step update"]
+    """Each target's turn, as a place in its batch."""
+
+
+def steps_per_epoch(turns: int, batch_size: int) -> int:
+    return -(-turns // batch_size)
+
+
+def plan_epoch(examples: Examples, batch_size: int, rng: np.random.Generator) -> Plan:
+    """Uses every turn once, and a few twice to fill the last batch."""
+    turns, target_counts = len(examples.lengths), np.diff(examples.first_target)
+    steps = steps_per_epoch(turns, batch_size)
+    order = np.resize(rng.permutation(turns), steps * batch_size)
+    rows = order[np.argsort(examples.lengths[order], kind="stable")].reshape(steps, batch_size)
+    lengths = examples.lengths[rows[:, -1]]
+
+    # Dealing turns out by their number of targets gives batches of one length about equally many,
+    # so that a small pool holds them all.
+    for length in np.unique(lengths):
+        group = rows[lengths == length].ravel()
+        dealt = group[np.argsort(target_counts[group], kind="stable")].reshape(batch_size, -1)
+        rows[lengths == length] = rng.permuted(dealt, axis=1).T
+
+    # A multiple of the batch size, so that it too divides among the devices.
+    pool = batch_size * max(steps_per_epoch(target_counts[rows].sum(axis=1).max(), batch_size), 1)
+    blank = examples.first_target[-1]
+    targets, target_rows = np.full((steps, pool), blank), np.zeros((steps, pool), np.int32)
+    for step, batch in enumerate(rows):
+        places = np.repeat(np.arange(batch_size), target_counts[batch])
+        rank_in_turn = np.arange(len(places)) - np.searchsorted(places, places)
+        targets[step, : len(places)] = examples.first_target[batch[places]] + rank_in_turn
+        target_rows[step, : len(places)] = places
+
+    shuffled = rng.permutation(steps)
+    return Plan(lengths[shuffled], rows[shuffled], targets[shuffled], target_rows[shuffled])

@@ -1,0 +1,71 @@
+"""The TFDS builder that keeps a parsed corpus on disk."""
+
+import contextlib
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from dst_jax.cache import cache_folder, code_hash
+from dst_jax.dialogue import SPLITS, Dialogue, Turn, labelled
+from dst_jax.errors import UserError
+from dst_jax.input_pipeline import corpora
+from dst_jax.input_pipeline.corpora.source import Source
+from dst_jax.input_pipeline.tensorflow_on_cpu import tfds
+
+
+class DialogueCorpus(tfds.core.GeneratorBasedBuilder):
+    """One example per dialogue, since TFDS reorders examples and turns must stay in order."""
+
+    VERSION = tfds.core.Version("1.0.0")
+
+    def __init__(self, source: Source, **arguments: Any) -> None:
+        self._source = source
+        super().__init__(**arguments)
+
+    def _info(self) -> tfds.core.DatasetInfo:
+        text = tfds.features.Text()
+        turns = tfds.features.Sequence({"system": text, "user": text, "state": text})
+        return tfds.core.DatasetInfo(
+            builder=self,
+            description="Dialogues with the state after each user turn, as a JSON object.",
+            features=tfds.features.FeaturesDict({"id": text, "turns": turns}),
+            disable_shuffling=True,
+        )
+
+    def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Iterator[Any]]:
+        return {split: self._generate_examples(self._read(split)) for split in SPLITS}
+
+    def _read(self, split: str) -> list[Dialogue]:
+        if split not in self._source.splits:
+            raise UserError(f"Training needs train.jsonl, dev.jsonl and test.jsonl, and there is no {split}.jsonl.")
+        return labelled(self._source.read(split), split)
+
+    def _generate_examples(self, dialogues: list[Dialogue]) -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, dialogue in enumerate(dialogues):
+            turns = [
+                {"system": turn.system, "user": turn.user, "state": json.dumps(turn.state)} for turn in dialogue.turns
+            ]
+            yield number, {"id": dialogue.id, "turns": turns}
+
+
+def prepared_splits(source: Source, data_hash: str) -> dict[str, list[Dialogue]]:
+    """TFDS never notices a changed file or reader, so the folder is named after the content of both."""
+    folder = cache_folder("prepared") / f"{data_hash[:16]}-{code_hash(Path(corpora.__file__).parent)[:8]}"
+    tfds.disable_progress_bar()
+    # TFDS narrates to stdout, which is for results.
+    with filelock.FileLock(folder.with_suffix(".lock")), contextlib.redirect_stdout(io.StringIO()):
+        builder = DialogueCorpus(source, data_dir=folder)
+        builder.download_and_prepare(download_config=tfds.download.DownloadConfig(try_download_gcs=False))
+    return {split: list(map(_dialogue, builder.as_dataset(split).as_numpy_iterator())) for split in SPLITS}
+
+
+def _dialogue(example: dict[str, Any]) -> Dialogue:
+    columns = (example["turns"][name] for name in ("system", "user", "state"))
+    turns = (
+        Turn(system.decode(), user.decode(), json.loads(state)) for system, user, state in zip(*columns, strict=True)
+    )
+    return Dialogue(example["id"].decode(), tuple(turns))

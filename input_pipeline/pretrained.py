@@ -1,0 +1,51 @@
+"""Fetches a pretrained encoder's files from a folder or the Hugging Face hub."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import huggingface_hub
+import ml_dtypes  # noqa: F401  Teaches NumPy the bfloat16 that some checkpoints are stored in.
+import numpy as np
+import safetensors.numpy
+
+from dst_jax.errors import UserError
+from dst_jax.input_pipeline.tokenizer import Tokenizer
+
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
+
+class Pretrained(NamedTuple):
+    settings: dict[str, Any]
+    tokenizer: Tokenizer
+    tensors: dict[str, np.ndarray]
+
+
+def load_pretrained(name: str) -> Pretrained:
+    settings, tokenizer, tensors = (_locate(name, file) for file in FILES)
+    try:
+        return Pretrained(
+            json.loads(settings.read_bytes()),
+            Tokenizer(tokenizer.read_text(encoding="utf-8")),
+            safetensors.numpy.load_file(tensors),
+        )
+    except Exception as error:  # `tokenizers` raises nothing more specific.
+        raise UserError(f"The encoder {name!r} has a damaged file: {error}") from error
+
+
+def _locate(name: str, file: str) -> Path:
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        if not (folder / file).is_file():
+            raise UserError(f"The encoder folder {name} has no {file}. It needs {', '.join(FILES)}.")
+        return folder / file
+    try:
+        # The cached copy comes first, so that a run resumes offline and with the files it began with.
+        cached = huggingface_hub.try_to_load_from_cache(name, file)
+        return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(name, file))
+    except Exception as error:  # The hub client passes its HTTP library's errors on.
+        raise UserError(
+            f"The encoder {name!r} is not a folder, and https://huggingface.co/{name} did not give its {file} "
+            f"({type(error).__name__}). To use a local copy, pass --config.model.encoder.pretrained=FOLDER "
+            f"with {', '.join(FILES)} in it."
+        ) from error

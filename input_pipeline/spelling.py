@@ -1,0 +1,108 @@
+"""Maps what was said to the label that it stands for, using the training split alone."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from dst_jax.dialogue import DONTCARE, Dialogue
+from dst_jax.input_pipeline import clock
+from dst_jax.input_pipeline.words import CharacterRange, words_of
+
+NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+
+# One label with a rewording may be a slip; two are a habit.
+MIN_REWORDING_COUNT = 2
+MIN_TYPO_SIMILARITY = 0.78
+MIN_SHARE_OF_NAME = 0.45
+MIN_SHARE_OF_TIMES = 0.8
+
+
+@dataclass(frozen=True)
+class SlotSpelling:
+    """The spellings of one slot's values. A phrase that is not listed is left as it was typed."""
+
+    labels: dict[str, str] = field(default_factory=dict)
+    """The key of a phrase, to the label that it stands for."""
+    holds_times: bool = False
+
+    def key(self, phrase: str) -> str:
+        return self._time(phrase) or words_of(phrase).key
+
+    def label(self, phrase: str) -> str:
+        return self.labels.get(self.key(phrase)) or self._time(phrase) or phrase
+
+    def mentions(self, value: str, text: str) -> list[CharacterRange]:
+        """Every range of the text that `label` turns into this value, letter case aside."""
+        words, value = words_of(text), value.casefold()
+        keys = {words_of(value).key, *self._keys_of_label.get(value, ())}
+        found = {found for key in keys for found in words.find(key)}
+        if time := self._time(value):
+            found.update(clock.find_time(text, time))
+        return sorted((start, end) for start, end in found if self.label(text[start:end]).casefold() == value)
+
+    def _time(self, phrase: str) -> str | None:
+        return clock.as_time(phrase) if self.holds_times else None
+
+    @cached_property
+    def _keys_of_label(self) -> dict[str, list[str]]:
+        keys = defaultdict(list)
+        for key, label in self.labels.items():
+            keys[label.casefold()].append(key)
+        return keys
+
+
+def learn_spellings(dialogues: Iterable[Dialogue], slots: Sequence[str], rewordings: bool) -> dict[str, SlotSpelling]:
+    """Learns each slot's labels and, with `rewordings`, the other ways in which they were said."""
+    updates: dict[str, list[tuple[str, str]]] = {slot: [] for slot in slots}
+    for dialogue in dialogues:
+        for context, state in dialogue.labelled_contexts():
+            for slot, value in state.items():
+                if value != context.state.get(slot):
+                    updates[slot].append((value, f"{context.system}\n{context.user}"))
+    return {slot: _learn_slot(updates[slot], rewordings) for slot in slots}
+
+
+def _learn_slot(updates: Sequence[tuple[str, str]], rewordings: bool) -> SlotSpelling:
+    """Each update is a label with its turn's text. A phrase gets the label that it most often had."""
+    values = [value for value, _ in updates if value != DONTCARE]
+    times = sum(clock.LABEL.fullmatch(value) is not None for value in values)
+    plain = SlotSpelling(holds_times=rewordings and times > MIN_SHARE_OF_TIMES * len(values))
+
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for value, _ in updates:
+        votes[plain.key(value)][value] += 1
+    if rewordings:
+        for (key, value), count in Counter(_rewordings(updates, plain)).items():
+            if count >= MIN_REWORDING_COUNT:
+                votes[key][value] += count
+        for number, word in enumerate(NUMBER_WORDS):
+            if word not in votes and any(value.isdigit() for value in values):
+                votes[word][str(number)] += 1
+    labels = {key: labels.most_common(1)[0][0] for key, labels in sorted(votes.items()) if key}
+    return SlotSpelling(labels, plain.holds_times)
+
+
+def _rewordings(updates: Iterable[tuple[str, str]], plain: SlotSpelling) -> Iterator[tuple[str, str]]:
+    """For each label that is not in its turn's text, the key of a misspelt or shortened form that is."""
+    for value, text in updates:
+        label = words_of(value)
+        if value == DONTCARE or not label.key or plain.mentions(value, text):
+            continue
+        numbers = re.findall(r"\d+", label.key)
+        phrases = [
+            key for key in words_of(text).phrase_keys(len(label.parts) + 1) if re.findall(r"\d+", key) == numbers
+        ]
+        typo = process.extractOne(
+            label.key, phrases, scorer=OSA.normalized_similarity, score_cutoff=MIN_TYPO_SIMILARITY
+        )
+        parts = set(label.phrase_keys(len(label.parts)))
+        shortened = max((key for key in phrases if key in parts), key=len, default="")
+        if typo:
+            yield typo[0], value
+        elif len(shortened) >= MIN_SHARE_OF_NAME * len(label.key):
+            yield shortened, value

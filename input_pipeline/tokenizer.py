@@ -1,0 +1,63 @@
+"""Splits text into tokens that remember which characters they came from."""
+
+import functools
+import string
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import tokenizers
+from tokenizers import decoders, models, normalizers, pre_tokenizers, processors
+
+from dst_jax.input_pipeline.words import CharacterRange
+
+MIN_WORD_COUNT = 2
+
+
+class Tokens(NamedTuple):
+    ids: list[int]
+    ranges: list[CharacterRange]
+
+
+class Tokenizer:
+    def __init__(self, definition: str) -> None:
+        """`definition` is the content of a Hugging Face `tokenizer.json`."""
+        self.definition = definition
+        self._backend = tokenizers.Tokenizer.from_str(definition)
+        # Sentence-transformers files switch both of these on.
+        self._backend.no_padding()
+        self._backend.no_truncation()
+        # A user who types "[SEP]" has typed five characters.
+        self._backend.encode_special_tokens = True
+        if isinstance(self._backend.pre_tokenizer, pre_tokenizers.ByteLevel):
+            # Otherwise a value alone has other tokens than it has inside a sentence.
+            self._backend.pre_tokenizer.add_prefix_space = True
+        self.start_token, self.end_token = self._backend.encode("").ids
+        self.size: int = self._backend.get_vocab_size()
+        # An utterance is read again as each later turn's history, and a value as each later state.
+        self.encode = functools.lru_cache(maxsize=2048)(self._encode)
+
+    def _encode(self, text: str) -> Tokens:
+        encoding = self._backend.encode(text, add_special_tokens=False)
+        return Tokens(encoding.ids, encoding.offsets)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return str(self._backend.decode(list(ids))).strip()
+
+
+def tokenizer_from_texts(texts: Iterable[str]) -> Tokenizer:
+    """Builds word pieces from repeated words and single characters.
+
+    The library's own trainer breaks ties at random, which would make runs unrepeatable.
+    """
+    normalizer, splitter = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+    counts = Counter(word for text in texts for word, _ in splitter.pre_tokenize_str(normalizer.normalize_str(text)))
+    characters = set(string.ascii_lowercase + string.digits + string.punctuation).union(*counts)
+    pieces = {word for word, count in counts.items() if count >= MIN_WORD_COUNT}
+    pieces |= characters | {f"##{character}" for character in characters}
+    vocabulary = {piece: index for index, piece in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", *sorted(pieces)])}
+
+    backend = tokenizers.Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
+    backend.normalizer, backend.pre_tokenizer, backend.decoder = normalizer, splitter, decoders.WordPiece()
+    backend.post_processor = processors.BertProcessing(("[SEP]", vocabulary["[SEP]"]), ("[CLS]", vocabulary["[CLS]"]))
+    return Tokenizer(backend.to_str())

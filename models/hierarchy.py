@@ -1,0 +1,54 @@
+"""Masked hierarchical attention over domain, intent and slot (GeeX eq. 1)."""
+
+from urllib.parse import quote
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Float
+
+from dst_jax.schema import SlotPath
+
+
+def node_weight_name(node: str) -> str:
+    """Nodes own their weights by name, so the slot order is free. Checkpoints need plain names."""
+    return "node_" + quote(node, safe="").replace(".", "%2E")
+
+
+def attend(queries: Float[Array, "query width"], nodes: Float[Array, "node width"]) -> Float[Array, "query width"]:
+    return nn.softmax(queries @ nodes.T * nodes.shape[-1] ** -0.5) @ nodes
+
+
+class Level(nn.Module):
+    """One layer of the ontology graph.
+
+    Every node attends over its layer on behalf of the incoming state, and the state's one-hot mask
+    lets only its own node's output pass. Masking the keys instead would leave a softmax over one
+    key, which forgets the query: `hotel-area` would equal `restaurant-area`.
+    """
+
+    node_of_state: tuple[str, ...]
+
+    @nn.compact
+    def __call__(self, states: Float[Array, "slot width"]) -> Float[Array, "slot width"]:
+        width = states.shape[-1]
+        names = sorted(set(self.node_of_state))
+        nodes = jnp.stack([self.param(node_weight_name(name), nn.initializers.normal(1.0), (width,)) for name in names])
+        nodes = nodes + attend(nn.Dense(width, name="sibling_query")(nodes), nodes)
+        # The mask is one-hot, so picking the open node first equals masking all the outputs.
+        own = nodes[jnp.array([names.index(name) for name in self.node_of_state])]
+        return states + own + attend(nn.Dense(width, name="state_query")(states + own), nodes)
+
+
+class HierarchicalAttention(nn.Module):
+    """Gives each slot a vector built from nodes that it shares with related slots."""
+
+    paths: tuple[SlotPath, ...]
+    width: int
+
+    @nn.compact
+    def __call__(self) -> Float[Array, "slot width"]:
+        states = jnp.zeros((len(self.paths), self.width))
+        for level, nodes in zip(SlotPath._fields, zip(*self.paths, strict=True), strict=True):
+            states = Level(nodes, name=level)(states)
+        return nn.LayerNorm()(states)

@@ -1,0 +1,48 @@
+"""GeeX's training objective (eqs. 5 and 6)."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array
+from jaxtyping import Float
+
+from dst_jax.batch import Batch, is_real
+from dst_jax.models.geex import Scores
+from dst_jax.models.layers import mask_logits
+
+# A made-up value may hold a token that can be neither written nor copied.
+SMALLEST_PROBABILITY = 1e-12
+
+
+class Losses(NamedTuple):
+    """Each term summed over a turn's slots, and averaged over the turns of the batch."""
+
+    operation: Float[Array, ""]
+    extraction: Float[Array, ""]
+    generation: Float[Array, ""]
+
+    @property
+    def total(self) -> Float[Array, ""]:
+        return self.operation + self.extraction + self.generation
+
+
+def geex_losses(scores: Scores, batch: Batch) -> Losses:
+    targets = batch.targets
+    operation = optax.softmax_cross_entropy_with_integer_labels(scores.operation_logits, batch.operations)
+
+    # Labels do not say which "2" of "2 nights for 2 people" is meant, so any mention counts.
+    mentioned = is_real(targets.starts)
+    starts = jnp.take_along_axis(scores.spans.start, targets.starts, axis=1)
+    ends = jnp.take_along_axis(scores.spans.end, targets.ends, axis=1)
+    extraction = -jax.nn.logsumexp(mask_logits(starts + ends, mentioned), axis=1)
+
+    generation = -jnp.log(scores.token_probabilities + SMALLEST_PROBABILITY)
+
+    turns = len(batch.operations)
+    return Losses(
+        operation.sum() / turns,
+        extraction.sum(where=mentioned.any(axis=1)) / turns,
+        generation.sum(where=is_real(targets.tokens)) / turns,
+    )

@@ -1,0 +1,38 @@
+"""A model's weights as one flat mapping, so that they can be found, frozen and replaced by name."""
+
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+import flax.linen as nn
+import jax
+from flax.traverse_util import flatten_dict, unflatten_dict
+
+from dst_jax.batch import Array
+
+Weights = dict[str, Array]
+"""Keys are paths such as "transformer/layers_0/query/kernel"."""
+
+WORD_EMBEDDINGS = "transformer/words/embedding"
+
+Model = TypeVar("Model", bound=nn.Module)
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def as_variables(weights: Weights) -> dict[str, Any]:
+    return {"params": unflatten_dict(weights, sep="/")}
+
+
+def random_weights(model: nn.Module, key: jax.Array, *arguments: Any) -> Weights:
+    return flatten_dict(model.init(key, *arguments)["params"], sep="/")
+
+
+def apply(
+    model: Model,
+    weights: Weights,
+    method: Callable[Concatenate[Model, Arguments], Result],
+    *arguments: Arguments.args,
+    **keywords: Arguments.kwargs,
+) -> Result:
+    """Calls one of a model's methods with these weights, keeping the method's types."""
+    return cast(Result, model.apply(as_variables(weights), *arguments, method=method, **keywords))
