@@ -1,13 +1,12 @@
 """Turns a config file and command-line overrides into a validated `Config`."""
 
-import ast
 import inspect
 import runpy
 from collections.abc import Mapping
 from pathlib import Path
 
 import pydantic
-from ml_collections import ConfigDict
+from flax.traverse_util import flatten_dict, unflatten_dict
 
 from dst_jax import configs
 from dst_jax.config import Config
@@ -21,10 +20,9 @@ def load_config(reference: str, overrides: Mapping[str, str]) -> Config:
         get_config = runpy.run_path(str(path))["get_config"]
         if variant and not inspect.signature(get_config).parameters:
             raise UserError(f"{path} has no variants, so {variant!r} means nothing.")
-        settings: ConfigDict = get_config(variant) if variant else get_config()
-        for name, text in overrides.items():
-            _override(settings, name, text)
-        return Config.model_validate(settings.to_dict())
+        settings = flatten_dict((get_config(variant) if variant else get_config()).to_dict(), sep=".")
+        settings |= {name: _parse_override(name, text) for name, text in overrides.items()}
+        return Config.model_validate(unflatten_dict(settings, sep="."))
     except pydantic.ValidationError as error:
         problems = (f"config.{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
         raise UserError("; ".join(problems).replace("Value error, ", "") + ".") from error
@@ -52,23 +50,9 @@ def _locate(reference: str) -> tuple[Path, str]:
     return built_in[file], variant
 
 
-def _override(settings: ConfigDict, name: str, text: str) -> None:
-    known = _flattened(settings)
-    if name not in known:
-        raise unknown_name("setting", name, known)
-    value: object = text
-    if isinstance(known[name], tuple):
-        try:
-            value = ast.literal_eval(f"[{text.strip('()[]')}]")
-        except (ValueError, SyntaxError) as error:
-            raise UserError(f"config.{name} must be numbers with commas between them, not {text!r}.") from error
-    # `Config` converts the text, and names the setting if it cannot.
-    with settings.ignore_type():
-        settings[name] = value
-
-
-def _flattened(settings: ConfigDict, prefix: str = "") -> dict[str, object]:
-    flat: dict[str, object] = {}
-    for key, value in settings.items():
-        flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, ConfigDict) else {prefix + key: value}
-    return flat
+def _parse_override(name: str, text: str) -> str | list[str]:
+    """Only splits lists. `Config` converts the text, and names the setting if it cannot."""
+    defaults = flatten_dict(Config().model_dump(), sep=".")
+    if name not in defaults:
+        raise unknown_name("setting", name, defaults)
+    return text.strip("()[], ").split(",") if isinstance(defaults[name], tuple) else text

@@ -11,15 +11,17 @@ from rapidfuzz.distance import OSA
 
 from dst_jax.dialogue import DONTCARE, Dialogue
 from dst_jax.input_pipeline import clock
-from dst_jax.input_pipeline.words import CharacterRange, words_of
+from dst_jax.input_pipeline.words import CharacterRange, Words, words_of
 
 NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 
 # One label with a rewording may be a slip; two are a habit.
 MIN_REWORDING_COUNT = 2
 MIN_TYPO_SIMILARITY = 0.78
+MAX_TYPO_EDITS = 3
 MIN_SHARE_OF_NAME = 0.45
-MIN_SHARE_OF_TIMES = 0.8
+MIN_SHARE_OF_USES = 0.33
+MOST = 0.8
 
 
 @dataclass(frozen=True)
@@ -71,20 +73,27 @@ def _learn_slot(updates: Sequence[tuple[str, str]], rewordings: bool) -> SlotSpe
     """Each update is a label with its turn's text. A phrase gets the label that it most often had."""
     values = [value for value, _ in updates if value != DONTCARE]
     times = sum(clock.LABEL.fullmatch(value) is not None for value in values)
-    plain = SlotSpelling(holds_times=rewordings and times > MIN_SHARE_OF_TIMES * len(values))
+    plain = SlotSpelling(holds_times=rewordings and times > MOST * len(values))
 
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for value, _ in updates:
         votes[plain.key(value)][value] += 1
     if rewordings:
+        said = [(value, words_of(text)) for value, text in updates]
         for (key, value), count in Counter(_rewordings(updates, plain)).items():
-            if count >= MIN_REWORDING_COUNT:
+            if count >= MIN_REWORDING_COUNT and _points_to(key, value, said):
                 votes[key][value] += count
-        for number, word in enumerate(NUMBER_WORDS):
-            if word not in votes and any(value.isdigit() for value in values):
-                votes[word][str(number)] += 1
+        if sum(map(str.isdigit, values)) > MOST * len(values):
+            for number, word in enumerate(NUMBER_WORDS):
+                votes.setdefault(word, Counter([str(number)]))
     labels = {key: labels.most_common(1)[0][0] for key, labels in sorted(votes.items()) if key}
     return SlotSpelling(labels, plain.holds_times)
+
+
+def _points_to(key: str, value: str, said: Sequence[tuple[str, Words]]) -> bool:
+    """Whether a phrase goes with this label more than others: "restaurant" is not short for one name."""
+    labels = [label for label, words in said if any(words.find(key))]
+    return labels.count(value) >= MIN_SHARE_OF_USES * len(labels)
 
 
 def _rewordings(updates: Iterable[tuple[str, str]], plain: SlotSpelling) -> Iterator[tuple[str, str]]:
@@ -102,7 +111,7 @@ def _rewordings(updates: Iterable[tuple[str, str]], plain: SlotSpelling) -> Iter
         )
         parts = set(label.phrase_keys(len(label.parts)))
         shortened = max((key for key in phrases if key in parts), key=len, default="")
-        if typo:
+        if typo and OSA.distance(typo[0], label.key) <= MAX_TYPO_EDITS:
             yield typo[0], value
         elif len(shortened) >= MIN_SHARE_OF_NAME * len(label.key):
             yield shortened, value

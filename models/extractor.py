@@ -34,7 +34,9 @@ class Pointer(nn.Module):
     ) -> Float[Array, "update text"]:
         features = compare(text, jnp.broadcast_to(query[:, None], text.shape))
         logits = nn.Dense(1, use_bias=False)(nn.tanh(nn.Dense(text.shape[-1] // 2)(features)))
-        return nn.log_softmax(mask_logits(logits[..., 0], allowed))
+        # A direct match between slot and token is learnt sooner than one through the dense layers.
+        match = jnp.einsum("utw,uw->ut", text, query) * text.shape[-1] ** -0.5
+        return nn.log_softmax(mask_logits(logits[..., 0] + match, allowed))
 
 
 class SpanExtractor(nn.Module):

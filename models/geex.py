@@ -70,6 +70,8 @@ class GeeX(nn.Module):
         self.value_positions = nn.Embed(VALUE_POSITIONS, width, embedding_init=nn.initializers.normal(0.3))
         self.read_value = nn.Dense(width)
         self.state_norm = nn.LayerNorm()
+        self.output_norm = nn.LayerNorm()
+        self.skip_norm = nn.LayerNorm(scale_init=nn.initializers.constant(0.5))
         self.gate = nn.Dense(len(Operation), use_bias=False, kernel_init=nn.initializers.normal(0.02))
         self.span_key = nn.Dense(decoder_width)
         self.text_copy_key = nn.Dense(decoder_width)
@@ -103,12 +105,10 @@ class GeeX(nn.Module):
         owners = nn.one_hot(inputs.state_slots, slot_count)
         values = self._embed_values(inputs.state_tokens, owners)
         state, visible = self._embed_state(values, owners)
-        hidden = self.transformer(
-            jnp.concatenate([text, state], axis=1),
-            jnp.concatenate([text_visible, visible], axis=1),
-            slice(join, None),
-            train,
-        )
+        joined = jnp.concatenate([text, state], axis=1)
+        hidden = self.transformer(joined, jnp.concatenate([text_visible, visible], axis=1), slice(join, None), train)
+        # A sentence encoder's top layers blur its positions together. This keeps each one's identity.
+        hidden = self.output_norm(hidden) + self.skip_norm(joined)
         text, slots = hidden[:, :length], hidden[:, length : length + slot_count]
         if not self.config.pool_values:
             values = hidden[:, length + slot_count :]

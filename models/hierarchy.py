@@ -15,8 +15,17 @@ def node_weight_name(node: str) -> str:
     return "node_" + quote(node, safe="").replace(".", "%2E")
 
 
-def attend(queries: Float[Array, "query width"], nodes: Float[Array, "node width"]) -> Float[Array, "query width"]:
-    return nn.softmax(queries @ nodes.T * nodes.shape[-1] ** -0.5) @ nodes
+class NodeAttention(nn.Module):
+    """Scaled dot-product attention over one layer's nodes."""
+
+    @nn.compact
+    def __call__(
+        self, queries: Float[Array, "query width"], nodes: Float[Array, "node width"]
+    ) -> Float[Array, "query width"]:
+        width = nodes.shape[-1]
+        weights = nn.softmax(nn.Dense(width, use_bias=False)(queries) @ nodes.T * width**-0.5)
+        # At full strength, siblings that attend to each other merge into one vector early in training.
+        return self.param("gain", nn.initializers.constant(0.1), (width,)) * (weights @ nodes)
 
 
 class Level(nn.Module):
@@ -34,10 +43,10 @@ class Level(nn.Module):
         width = states.shape[-1]
         names = sorted(set(self.node_of_state))
         nodes = jnp.stack([self.param(node_weight_name(name), nn.initializers.normal(1.0), (width,)) for name in names])
-        nodes = nodes + attend(nn.Dense(width, name="sibling_query")(nodes), nodes)
+        nodes = nodes + NodeAttention(name="among_siblings")(nodes, nodes)
         # The mask is one-hot, so picking the open node first equals masking all the outputs.
         own = nodes[jnp.array([names.index(name) for name in self.node_of_state])]
-        return states + own + attend(nn.Dense(width, name="state_query")(states + own), nodes)
+        return states + own + NodeAttention(name="from_state")(states + own, nodes)
 
 
 class HierarchicalAttention(nn.Module):

@@ -42,7 +42,7 @@ class Linear(nn.Module):
     @nn.compact
     def __call__(self, inputs: Float[Array, "*rows width"]) -> Float[Array, "*rows features"]:
         width = inputs.shape[-1]
-        kernel = self.param("kernel", nn.initializers.normal(0.02), (width, self.features))
+        kernel = self.param("kernel", nn.initializers.lecun_normal(), (width, self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
         product = mixed_precision_product if self.bfloat16 else jnp.dot
         return product(inputs.reshape(-1, width), kernel).reshape(*inputs.shape[:-1], -1) + bias

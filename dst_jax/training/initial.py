@@ -56,11 +56,12 @@ def _random_weights(blueprint: Blueprint, tokenizer: Tokenizer, known: Weights) 
 
 
 def _nodes_from_names(schema: Schema, tokenizer: Tokenizer, words: np.ndarray) -> Weights:
-    """Starts each node of the hierarchy at the meaning of its name."""
+    """Starts each node of the hierarchy at what sets its name apart from its siblings' names."""
     nodes: Weights = {}
-    for path in schema.paths:
-        for level, name in zip(SlotPath._fields, path, strict=True):
-            if tokens := tokenizer.encode(name.replace("_", " ")).ids:
-                meaning = words[tokens].mean(axis=0)
-                nodes[f"hierarchy/{level}/{node_weight_name(name)}"] = meaning / meaning.std()
+    for level, names in zip(SlotPath._fields, zip(*schema.paths, strict=True), strict=True):
+        tokens = {name: tokenizer.encode(name.replace("_", " ")).ids for name in names}
+        meanings = {name: words[ids].mean(axis=0) for name, ids in tokens.items() if ids}
+        for name, meaning in meanings.items():
+            difference = meaning - np.mean(list(meanings.values()), axis=0)
+            nodes[f"hierarchy/{level}/{node_weight_name(name)}"] = difference / (difference.std() or 1)
     return nodes

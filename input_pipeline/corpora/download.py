@@ -2,7 +2,6 @@
 
 import hashlib
 import http.client
-import os
 import shutil
 import tempfile
 import urllib.request
@@ -44,7 +43,7 @@ def fetch(download: Download) -> Path:
             raise UserError(
                 f"{download.url} arrived cut or changed: its git blob id is {found}, not {download.blob_id}. {advice}"
             )
-        os.replace(partial, path)
+        partial.replace(path)
     return path
 
 

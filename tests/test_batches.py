@@ -1,0 +1,101 @@
+import itertools
+import random
+
+import chex
+import jax
+import numpy as np
+import pytest
+
+from dst_jax import Operation
+from dst_jax.batch import PADDING
+from dst_jax.config import AugmentConfig, Config, TrainConfig
+from dst_jax.input_pipeline.augment import Augmenter
+from dst_jax.input_pipeline.batches import training_batches
+from dst_jax.input_pipeline.corpora.synthetic import synthetic_dialogues
+from dst_jax.input_pipeline.labels import make_examples
+from dst_jax.input_pipeline.plan import plan_epoch
+from tests.support import dialogue, featuriser_for
+
+TRAIN = list(synthetic_dialogues(12))
+CONFIG = Config(train=TrainConfig(batch_size=8))
+NO_CHANGE = {"swap_values": 0, "invent_values": 0, "drop_history": 0, "forget_update": 0}
+
+
+@pytest.fixture(scope="module")
+def featuriser():
+    return featuriser_for(TRAIN, lengths=(16, 24, 64), context_tokens=0)
+
+
+def take(featuriser, count, first_step=0, config=CONFIG, **hosts):
+    return list(itertools.islice(training_batches(config, featuriser, TRAIN, first_step, **hosts), count))
+
+
+def test_an_epoch_uses_every_turn_in_a_bucket_that_holds_it(featuriser):
+    turns = [turn for conversation in TRAIN for turn in conversation.labelled_contexts()]
+    examples = make_examples(featuriser, turns, generate_all=True)
+    plan = plan_epoch(examples, 8, np.random.default_rng(0))
+    assert set(plan.rows.ravel()) == set(range(len(turns)))
+    assert plan.rows.size < len(turns) + 8
+    assert (examples.lengths[plan.rows] <= plan.lengths[:, None]).all()
+    assert len(set(plan.lengths)) > 1
+
+
+def test_the_pool_holds_every_update_however_many_there_are():
+    crowded = [dialogue(("", "a", {f"slot{n}": "a" for n in range(count)})) for count in (0, 1, 2, 20) * 4]
+    batches = training_batches(CONFIG, featuriser_for(crowded), crowded, 0)
+    for batch in itertools.islice(batches, 4):
+        real = batch.targets.tokens[:, 0] != PADDING
+        pooled = sorted(zip(batch.target_rows[real], batch.targets.slots[real], strict=True))
+        assert pooled == sorted(zip(*np.nonzero(batch.operations == Operation.EXTRACT), strict=True))
+
+
+def test_a_batch_depends_only_on_seed_and_step(featuriser):
+    batches = take(featuriser, 25)
+    chex.assert_trees_all_equal(take(featuriser, 12, first_step=13), batches[13:])
+    other_seed = take(featuriser, 1, config=CONFIG.model_copy(update={"seed": 1}))
+    assert not np.array_equal(other_seed[0].inputs.text_tokens, batches[0].inputs.text_tokens)
+
+
+def test_the_hosts_shares_make_up_the_whole_batch(featuriser):
+    shares = [take(featuriser, 10, host=host, hosts=2) for host in range(2)]
+    chex.assert_trees_all_equal(jax.tree.map(lambda *parts: np.concatenate(parts), *shares), take(featuriser, 10))
+
+
+def test_cut_training_turns_are_reported(caplog):
+    take(featuriser_for(TRAIN, lengths=(12,), context_tokens=0), 1)
+    assert "longer than 12 tokens and were cut" in caplog.text
+
+
+TOWNS = [f"{first}ville" for first in "abcdefghijklmn"]
+TRIPS = [
+    dialogue(
+        ("", f"A train to {town}", {"to": town}),
+        (f"To {town.title()}. Where from?", "From home", {"to": town, "from": "ely"}),
+    )
+    for town in TOWNS * 2
+]
+
+
+def augmented(**settings):
+    augmenter = Augmenter(AugmentConfig(**NO_CHANGE | settings), featuriser_for(TRIPS), TRIPS)
+    return list(augmenter.turns(random.Random(0)))
+
+
+def test_with_nothing_switched_on_the_turns_are_unchanged():
+    assert augmented() == [turn for trip in TRIPS for turn in trip.labelled_contexts()]
+
+
+@pytest.mark.parametrize("invent", [0, 1])
+def test_a_swapped_value_changes_in_text_and_states_alike(invent):
+    second_turns = augmented(swap_values=1, invent_values=invent)[1::2]
+    for context, state in second_turns:
+        assert context.history == [("", f"A train to {state['to']}")]
+        assert context.system == f"To {state['to'].title()}. Where from?"
+        assert state == {"to": context.state["to"], "from": "ely"}
+        assert (state["to"] in TOWNS) != invent
+    assert [state["to"] for _, state in second_turns] != TOWNS * 2
+
+
+def test_a_forgotten_update_is_still_in_the_target():
+    context, state = augmented(forget_update=1)[1]
+    assert (context.state, state["to"]) == ({}, TOWNS[0])

@@ -1,0 +1,165 @@
+import functools
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from dst_jax import Operation
+from dst_jax.batch import PADDING, Inputs
+from dst_jax.config import Config, EncoderShape, ModelConfig, TrainConfig
+from dst_jax.input_pipeline.batches import training_batches
+from dst_jax.models.decoding import choose_operations, decode
+from dst_jax.models.extractor import SpanExtractor, SpanScores, best_span
+from dst_jax.models.geex import GeeX
+from dst_jax.models.hierarchy import HierarchicalAttention
+from dst_jax.models.layers import mixed_precision_product
+from dst_jax.models.loss import geex_losses
+from dst_jax.models.weights import apply, random_weights
+from dst_jax.schema import SlotPath
+from tests.support import dialogue, featuriser_for
+
+KEY = jax.random.key(0, impl="rbg")
+TRAIN = [
+    dialogue(
+        ("", "A hotel in the north on monday", {"hotel-area": "north", "hotel-book day": "monday"}),
+        ("Anything else?", "A bar nearby", {"hotel-area": "north", "bar-area": "north"}),
+        ("Which bar?", "The red lion", {"bar-area": "north", "bar-name": "red lion"}),
+        ("Done.", "Thanks", {"bar-area": "north", "bar-name": "red lion"}),
+    )
+]
+PATHS = tuple(map(SlotPath.of, ["hotel-area", "bar-area", "hotel-day", "hotel-book day"]))
+
+
+@pytest.fixture(scope="module", params=[(1, True), (0, False)], ids=["late join", "as in the paper"])
+def built(request):
+    """A model with random weights, and a batch of all four turns."""
+    featuriser = featuriser_for(TRAIN, lengths=(16,), context_tokens=0)
+    join_layer, pool_values = request.param
+    model = GeeX(
+        ModelConfig(join_layer=join_layer, pool_values=pool_values, decoder_width=8),
+        EncoderShape(featuriser.tokenizer.size, positions=32, width=8, feed_forward=16, heads=2, layers=2),
+        featuriser.schema.paths,
+        featuriser.lexicon.value_vocabulary,
+        featuriser.tokenizer.end_token,
+    )
+    batch = next(training_batches(Config(train=TrainConfig(batch_size=4)), featuriser, TRAIN, 0))
+    rng = np.random.default_rng(0)
+    shapes = jax.eval_shape(lambda: random_weights(model, KEY, batch))
+    return model, {name: rng.normal(0, 0.5, leaf.shape).astype(np.float32) for name, leaf in shapes.items()}, batch
+
+
+def test_every_parameter_gets_gradient(built):
+    model, weights, batch = built
+    gradients = jax.jit(jax.grad(lambda w: geex_losses(apply(model, w, GeeX.__call__, batch), batch).total))(weights)
+    chex.assert_tree_all_finite(gradients)
+    # A softmax ignores what is added to all of its keys, but BERT has this bias, so we do too.
+    idle = [name for name, gradient in gradients.items() if np.abs(gradient).max() < 1e-9 and "key/bias" not in name]
+    assert idle == []
+
+
+def test_padding_and_batching_change_nothing(built):
+    model, weights, batch = built
+    run = jax.jit(functools.partial(decode, model, 4, weights))
+    together = run(batch.inputs)
+    for row in range(4):
+        padded = Inputs(
+            *(
+                np.pad(array[row : row + 1], ((0, 0), (0, extra)), constant_values=filler)
+                for array, extra, filler in zip(batch.inputs, (8, 8, 3, 3), (7, PADDING, 9, PADDING), strict=True)
+            )
+        )
+        alone, expected = run(padded), jax.tree.map(lambda array, row=row: array[row : row + 1], together)
+        # Positions in the state move up when the text before them grows.
+        sources = alone.generated.sources
+        generated = alone.generated._replace(sources=np.where(sources >= 16, sources - 8, sources))
+        chex.assert_trees_all_close(alone._replace(generated=generated), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("operation", [Operation.GENERATE, Operation.EXTRACT])
+def test_a_decoder_runs_for_all_the_slots_that_ask_and_no_others(built, operation):
+    model, weights, batch = built
+    constant = {"scale": np.zeros(8, np.float32), "bias": np.ones(8, np.float32)}
+    weights = weights | {f"transformer/layers_1/output_norm/{name}": value for name, value in constant.items()}
+    weights["gate/kernel"] = np.tile(np.eye(4, dtype=np.float32)[operation], (8, 1))
+    decoded = jax.jit(decode, static_argnums=(0, 1))(model, 4, weights, batch.inputs)
+    assert ((decoded.generated.probability > 0) == (operation == Operation.GENERATE)).all()
+    assert ((decoded.extracted.probability > 0) == (operation == Operation.EXTRACT)).all()
+
+
+def test_writing_and_copying_form_one_distribution_over_text_state_and_vocabulary(built):
+    model, weights, batch = built
+
+    @jax.jit
+    def first_step():
+        selected = apply(model, weights, GeeX.encode, batch.inputs).select(jnp.arange(4), jnp.arange(4))
+        memory = apply(model, weights, GeeX.initial_memory, selected)
+        return apply(model, weights, GeeX.generate, memory, jnp.full((4, 1), model.end_token), selected)[1]
+
+    written, copied = first_step()
+    np.testing.assert_allclose(written.sum(axis=-1) + copied.sum(axis=-1), 1, rtol=1e-5)
+    in_use = np.concatenate([batch.inputs.text_roles, batch.inputs.state_slots], axis=1) != PADDING
+    np.testing.assert_array_equal(copied[:, 0] > 0, in_use)
+
+
+def test_wrong_shapes_are_refused_at_the_boundary(built):
+    model, weights, batch = built
+    with pytest.raises(AssertionError, match="Chex"):
+        apply(model, weights, GeeX.encode, batch.inputs._replace(state_slots=batch.inputs.state_slots[:, 1:]))
+
+
+@pytest.fixture(scope="module")
+def hierarchy():
+    module = HierarchicalAttention(PATHS, 16)
+    return module, jax.jit(lambda: random_weights(module, KEY))()
+
+
+def test_states_differ_when_any_one_level_differs(hierarchy):
+    hotel_area, bar_area, hotel_day, hotel_book_day = apply(*hierarchy, HierarchicalAttention.__call__)
+    for first, second in [(hotel_area, bar_area), (hotel_day, hotel_book_day), (hotel_area, hotel_day)]:
+        assert np.abs(first - second).max() > 0.1
+
+
+def test_a_shared_node_gets_gradient_from_each_state_that_uses_it(hierarchy):
+    module, weights = hierarchy
+    jacobian = jax.jit(jax.jacobian(lambda w: apply(module, w, HierarchicalAttention.__call__)))(weights)
+    from_each_state = np.linalg.norm(jacobian["slot/node_area"], axis=(1, 2))
+    assert from_each_state[:2].min() > from_each_state[2:].max()
+
+
+def test_slot_vectors_do_not_depend_on_the_order_of_slots(hierarchy):
+    module, weights = hierarchy
+    backwards = apply(HierarchicalAttention(PATHS[::-1], 16), weights, HierarchicalAttention.__call__)
+    np.testing.assert_allclose(backwards[::-1], apply(module, weights, HierarchicalAttention.__call__), atol=1e-5)
+
+
+def test_the_end_of_a_span_depends_on_its_start():
+    arguments = jax.random.normal(KEY, (1, 4)), jax.random.normal(KEY, (1, 5, 4)), jnp.ones((1, 5), bool)
+    module = SpanExtractor()
+    weights = jax.jit(lambda: random_weights(module, KEY, *arguments))()
+    moved = {name: -weight if name == "start/Dense_0/kernel" else weight for name, weight in weights.items()}
+    before, after = (apply(module, w, SpanExtractor.__call__, *arguments).end for w in (weights, moved))
+    assert np.abs(before - after).max() > 1e-3
+
+
+def test_a_span_runs_forwards_inside_one_utterance():
+    allowed = jnp.array([[True, True, True, False, True]])
+    scores = SpanScores(jnp.log(jnp.array([[0.1, 0.8, 0.1, 0, 0]])), jnp.log(jnp.array([[0.4, 0, 0.1, 0, 0.5]])))
+    start, end, probability = best_span(scores, allowed)
+    assert (start.item(), end.item(), probability.item()) == (1, 2, pytest.approx(0.08))
+
+
+def test_the_two_ways_to_update_do_not_split_the_vote():
+    probabilities = jnp.array([[[0.4, 0.25, 0.35, 0.0], [0.5, 0.1, 0.1, 0.3], [0.5, 0.1, 0.1, 0.3], [0.1, 0, 0, 0.9]]])
+    operations, _ = choose_operations(jnp.log(probabilities), jnp.array([[True, True, False, True]]), 0.5)
+    assert operations.tolist() == [[Operation.EXTRACT, Operation.CARRYOVER, Operation.NULL, Operation.NULL]]
+
+
+def test_the_mixed_precision_product_is_close_to_float32_in_both_passes():
+    rng = np.random.default_rng(0)
+    rows, kernel, cotangent = (rng.normal(size=shape).astype(np.float32) for shape in [(5, 7), (7, 3), (5, 3)])
+    (exact, exact_back), (mixed, mixed_back) = (jax.vjp(f, rows, kernel) for f in (jnp.dot, mixed_precision_product))
+    chex.assert_trees_all_close((mixed, mixed_back(cotangent)), (exact, exact_back(cotangent)), atol=0.05)
+    assert mixed.dtype == jnp.float32
+    assert not np.array_equal(mixed, exact)

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from dst_jax import UserError
+from dst_jax.config import EncoderConfig
+from dst_jax.input_pipeline.pretrained import load_pretrained
+from dst_jax.input_pipeline.tokenizer import tokenizer_from_texts
+from dst_jax.models import bert
+from dst_jax.models.transformer import Transformer
+from dst_jax.models.weights import as_variables
+
+SMALL = {
+    "vocab_size": 200,
+    "hidden_size": 16,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 2,
+    "initializer_range": 0.4,
+}
+
+
+def save_random_model(folder, family, head=transformers.AutoModel):
+    torch.manual_seed(0)
+    sizes = {"hidden_dim": 24} if family == "distilbert" else {"intermediate_size": 24}
+    model = head.from_config(transformers.AutoConfig.for_model(family, **SMALL, **sizes))
+    with torch.no_grad():
+        # Biases and norms start constant, which would hide a mix-up between them.
+        for parameter in model.parameters():
+            parameter += 0.1 * torch.randn_like(parameter)
+    model.save_pretrained(folder)
+    (folder / "tokenizer.json").write_text(tokenizer_from_texts([]).definition, encoding="utf-8")
+    return str(folder)
+
+
+def assert_matches_pytorch(name, layers):
+    settings, _, tensors = load_pretrained(name)
+    tokens = np.random.default_rng(0).integers(5, 200, (2, 9))
+    visible = np.arange(9) < np.array([[9], [6]])
+
+    def ours(model):
+        return model(model.embed(tokens, np.ones_like(tokens)), visible, slice(None))
+
+    variables = {"params": as_variables(bert.encoder_weights(settings, tensors, layers))["params"]["transformer"]}
+    found = Transformer(bert.encoder_shape(settings, layers)).apply(variables, method=ours)
+    with torch.no_grad():
+        reference = transformers.AutoModel.from_pretrained(name).eval()
+        outputs = reference(torch.tensor(tokens), attention_mask=torch.tensor(visible), output_hidden_states=True)
+    np.testing.assert_allclose(found[visible], outputs.hidden_states[layers].numpy()[visible], atol=1e-4)
+
+
+@pytest.mark.parametrize("family", bert.FAMILIES)
+def test_the_lower_layers_of_each_family_match_pytorch(tmp_path, family):
+    assert_matches_pytorch(save_random_model(tmp_path, family, transformers.AutoModelForMaskedLM), layers=2)
+
+
+def test_the_default_encoder_matches_pytorch():
+    default = EncoderConfig()
+    try:
+        load_pretrained(default.pretrained)
+    except UserError as error:
+        pytest.skip(f"needs the Hugging Face hub: {error}")
+    assert_matches_pytorch(default.pretrained, default.layers)
+
+
+def test_an_unusable_encoder_is_refused_with_the_cause(tmp_path):
+    settings, _, _ = load_pretrained(save_random_model(tmp_path, "bert"))
+    with pytest.raises(UserError, match="layers is 4, but the pretrained encoder has 3"):
+        bert.encoder_shape(settings, 4)
+    with pytest.raises(UserError, match="Unknown encoder type 'gpt2'"):
+        bert.encoder_shape(settings | {"model_type": "gpt2"}, 2)
+    (tmp_path / "model.safetensors").unlink()
+    with pytest.raises(UserError, match=r"has no model\.safetensors"):
+        load_pretrained(str(tmp_path))
