@@ -1,13 +1,12 @@
 """The arrays that pass between the input pipeline and a model."""
 
 import enum
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-import jax
-import numpy as np
 from jaxtyping import Bool, Float, Int
 
-Array = jax.Array | np.ndarray
+Array: TypeAlias = Any
+"""The same records hold NumPy arrays, then tf.data's tensors, then JAX arrays."""
 
 PADDING = -1
 """Marks an unused place in any array of roles, slots, positions or target tokens."""

@@ -87,7 +87,7 @@ class AugmentConfig(Settings):
 
 
 class TrainConfig(Settings):
-    steps: PositiveInt = 20_000
+    steps: PositiveInt = 10_000
     batch_size: PositiveInt = 16
     """Turns per step, over all devices."""
     learning_rate: PositiveFloat = 2e-4

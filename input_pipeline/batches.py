@@ -35,7 +35,7 @@ def training_batches(
         if epoch == first_epoch and examples.truncated:
             log.warning(
                 "%d of %d training turns are longer than %d tokens and were cut, the system's words first.",
-                *(examples.truncated, turns, max(config.features.lengths)),
+                *(examples.truncated, turns, max(featuriser.config.lengths)),
             )
         plan = plan_epoch(examples, config.train.batch_size, rng)
         yield from _gather(examples, _share_of_host(plan, host, hosts), skipped).as_numpy_iterator()

@@ -8,7 +8,7 @@ from jaxtyping import Bool, Float, Int
 
 from dst_jax.batch import Role
 from dst_jax.config import EncoderShape
-from dst_jax.models.layers import ACTIVATIONS, Linear, mask_logits
+from dst_jax.models.layers import ACTIVATIONS, mask_logits
 
 
 class TransformerLayer(nn.Module):
@@ -24,8 +24,11 @@ class TransformerLayer(nn.Module):
         batch, tokens = visible.shape
         chex.assert_shape(hidden, (batch, tokens, shape.width))
 
+        # Weights, the softmax and the residual stream stay in float32 whatever the products are in.
+        precision = jnp.bfloat16 if self.bfloat16 else jnp.float32
+
         def linear(name: str, inputs: Array, features: int = shape.width) -> Array:
-            return Linear(features, self.bfloat16, name=name)(inputs)
+            return nn.Dense(features, dtype=precision, name=name)(inputs)
 
         def add_and_normalise(name: str, residual: Array, change: Array) -> Array:
             change = nn.Dropout(self.dropout, deterministic=not train)(change)
@@ -34,8 +37,8 @@ class TransformerLayer(nn.Module):
         query, key, value = (
             linear(name, hidden).reshape(batch, tokens, shape.heads, -1) for name in ("query", "key", "value")
         )
-        logits = jnp.einsum("bqhd,bkhd->bhqk", query * query.shape[-1] ** -0.5, key)
-        weights = nn.softmax(mask_logits(logits, visible[:, None, None, :]))
+        logits = jnp.einsum("bqhd,bkhd->bhqk", query * query.shape[-1] ** -0.5, key).astype(jnp.float32)
+        weights = nn.softmax(mask_logits(logits, visible[:, None, None, :])).astype(precision)
         attended = jnp.einsum("bhqk,bkhd->bqhd", weights, value).reshape(hidden.shape)
         hidden = add_and_normalise("attention_norm", hidden, linear("attention_out", attended))
 

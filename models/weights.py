@@ -1,7 +1,7 @@
 """A model's weights as one flat mapping, so that they can be found, frozen and replaced by name."""
 
 from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import flax.linen as nn
 import jax
@@ -35,4 +35,4 @@ def apply(
     **keywords: Arguments.kwargs,
 ) -> Result:
     """Calls one of a model's methods with these weights, keeping the method's types."""
-    return cast(Result, model.apply(as_variables(weights), *arguments, method=method, **keywords))
+    return nn.apply(method, model)(as_variables(weights), *arguments, **keywords)

@@ -14,7 +14,6 @@ from dst_jax.models.decoding import choose_operations, decode
 from dst_jax.models.extractor import SpanExtractor, SpanScores, best_span
 from dst_jax.models.geex import GeeX
 from dst_jax.models.hierarchy import HierarchicalAttention
-from dst_jax.models.layers import mixed_precision_product
 from dst_jax.models.loss import geex_losses
 from dst_jax.models.weights import apply, random_weights
 from dst_jax.schema import SlotPath
@@ -156,10 +155,11 @@ def test_the_two_ways_to_update_do_not_split_the_vote():
     assert operations.tolist() == [[Operation.EXTRACT, Operation.CARRYOVER, Operation.NULL, Operation.NULL]]
 
 
-def test_the_mixed_precision_product_is_close_to_float32_in_both_passes():
-    rng = np.random.default_rng(0)
-    rows, kernel, cotangent = (rng.normal(size=shape).astype(np.float32) for shape in [(5, 7), (7, 3), (5, 3)])
-    (exact, exact_back), (mixed, mixed_back) = (jax.vjp(f, rows, kernel) for f in (jnp.dot, mixed_precision_product))
-    chex.assert_trees_all_close((mixed, mixed_back(cotangent)), (exact, exact_back(cotangent)), atol=0.05)
-    assert mixed.dtype == jnp.float32
-    assert not np.array_equal(mixed, exact)
+def test_bfloat16_is_close_to_float32(built):
+    model, weights, batch = built
+    exact, rounded = (
+        jax.jit(lambda model=model: apply(model, weights, GeeX.encode, batch.inputs).operation_logits)()
+        for model in (model, model.clone(bfloat16=True))
+    )
+    assert rounded.dtype == jnp.float32
+    assert 0 < np.abs(rounded - exact).max() < 0.05 * np.abs(exact).max()

@@ -122,6 +122,8 @@ def _normalised(text: str) -> str:
     text = text.strip().lower()
     for pattern, replacement in _SUBSTITUTIONS:
         text = re.sub(pattern, replacement, text)
-    text = " ".join(_WORDS.get(word, word) for word in text.split())
-    # Neighbouring numbers become one: "restaurant two two" is "restaurant 22".
+    # Of a doubled word only the first is replaced: "restaurant two two" is "restaurant 2 two".
+    text = re.sub(r"(\S+)( \1(?!\S))?", lambda word: _WORDS.get(word[1], word[1]) + (word[2] or ""), text)
+    text = " ".join(text.split())
+    # Neighbouring numbers become one.
     return re.sub(r"(?<!\S)\d+(?: \d+)+(?!\S)", lambda numbers: numbers[0].replace(" ", ""), text)

@@ -57,7 +57,7 @@ def train_steps(
                 progress.report(step)
             if saving:
                 dev = score_on_dev(state) if scoring else None
-                checkpoints.save(state, dev and dev.joint_accuracy)
+                checkpoints.save(state, dev.joint_accuracy if dev else None)
                 progress.report_saved(step, dev)
             if stopping:
                 raise Interrupted(signals[0], step)

@@ -71,6 +71,6 @@ def make_train_step(initial: SavedModel, mesh: Mesh) -> TrainStep:
         gradients, losses = jax.grad(objective, has_aux=True)(state.learning)
         updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.learning)
         learning = optax.apply_updates(state.learning, updates)
-        return TrainState(state.step + 1, learning, state.frozen, optimizer_state), losses  # type: ignore[arg-type]
+        return TrainState(state.step + 1, learning, state.frozen, optimizer_state), losses
 
     return jax.jit(train_step, donate_argnums=0, out_shardings=replicated(mesh))

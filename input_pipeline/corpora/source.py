@@ -44,7 +44,7 @@ class Source:
         digest = hashlib.sha256()
         for role, file in sorted(self.files.items()):
             with file.open() as stream:
-                digest.update(role.encode() + hashlib.file_digest(stream, "sha256").digest())  # type: ignore[arg-type]
+                digest.update(role.encode() + hashlib.file_digest(stream, "sha256").digest())  # type: ignore[call-overload]
         return digest.hexdigest()
 
 
