@@ -27,7 +27,7 @@ def main() -> None:
 
     tune_process()
     model, source = load_model(arguments.model), open_source(arguments.data)
-    tracker, corpus = Tracker(model), load_corpus(source, source.content_hash())
+    tracker, corpus = Tracker(model), load_corpus(source)
     ours = {
         "turn": workloads.single_turn(tracker, corpus),
         "evaluation": workloads.evaluation(tracker, corpus),

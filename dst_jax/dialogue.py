@@ -19,6 +19,8 @@ SPLITS = ("train", "dev", "test")
 DONTCARE = "dontcare"
 MAX_CHARACTERS = 100_000
 """The limit on one utterance or value."""
+MAX_HISTORY = 64
+"""No model looks further back than this many turns, which keeps long dialogues linear in cost."""
 
 
 class Operation(enum.IntEnum):
@@ -51,6 +53,11 @@ class Context:
     history: Sequence[tuple[str, str]] = ()
     """The earlier (system, user) pairs, oldest first."""
 
+    @classmethod
+    def at(cls, turn: int, pairs: Sequence[tuple[str, str]], state: Mapping[str, str]) -> "Context":
+        """The context of one turn among a dialogue's (system, user) pairs."""
+        return cls(state, *pairs[turn], history=pairs[max(turn - MAX_HISTORY, 0) : turn])
+
 
 @dataclass(frozen=True)
 class Dialogue:
@@ -63,16 +70,21 @@ class Dialogue:
         """The state after each labelled turn."""
         return [turn.state for turn in self.turns if turn.state is not None]
 
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The text alone."""
+        return [(turn.system, turn.user) for turn in self.turns]
+
     def with_states(self, states: Iterable[State]) -> "Dialogue":
         turns = (replace(turn, state=state) for turn, state in zip(self.turns, states, strict=True))
         return replace(self, turns=tuple(turns))
 
     def labelled_contexts(self) -> Iterator[tuple[Context, State]]:
         """Each labelled turn, given its labelled previous state, with the state it leads to."""
-        pairs = [(turn.system, turn.user) for turn in self.turns]
+        pairs = self.pairs
         previous: State = {}
         for index, state in enumerate(self.states):
-            yield Context(previous, *pairs[index], history=pairs[:index]), state
+            yield Context.at(index, pairs, previous), state
             previous = state
 
 

@@ -1,6 +1,7 @@
 """The command line: `python -m dst_jax.main COMMAND`, or `dst-jax COMMAND`. With no command it trains."""
 
 import argparse
+import io
 import logging
 import os
 import signal
@@ -32,8 +33,13 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
 def main(words: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(sys.argv[1:] if words is None else words)
     _log_to_stderr()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # JSON Lines is UTF-8 whatever the locale is.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
-        return int(COMMANDS[arguments.command].run(arguments))
+        status: int = COMMANDS[arguments.command].run(arguments)
+        sys.stdout.flush()
+        return status
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again on flushing.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from dst_jax.batch import Decoded, is_real
-from dst_jax.dialogue import Context, Dialogue, Operation, TurnResult, Update, check_text, is_empty
+from dst_jax.dialogue import MAX_HISTORY, Context, Dialogue, Operation, TurnResult, Update, check_text, is_empty
 from dst_jax.errors import UserError
 from dst_jax.export import SavedModel, load_model
 from dst_jax.input_pipeline.passage import Passage
@@ -89,21 +89,16 @@ class Tracker:
         dialogues = iter(dialogues)
         while group := list(itertools.islice(dialogues, DIALOGUES_AT_ONCE)):
             # From here on only text is in hand, so labels cannot reach a prediction.
-            texts = [[(turn.system, turn.user) for turn in dialogue.turns] for dialogue in group]
+            texts = [dialogue.pairs for dialogue in group]
             for dialogue, results in zip(group, self._track_texts(texts), strict=True):
                 yield dialogue.with_states(result.state for result in results)
 
     def _track_texts(self, dialogues: Sequence[Sequence[tuple[str, str]]]) -> list[list[TurnResult]]:
         results: list[list[TurnResult]] = [[] for _ in dialogues]
         going_on = list(zip(dialogues, results, strict=True))
-        # Every utterance takes at least one token, so no model reads further back than this.
-        reach = self.blueprint.config.features.context_tokens
         for turn in range(max(map(len, dialogues))):
             going_on = [(pairs, tracked) for pairs, tracked in going_on if turn < len(pairs)]
-            contexts = [
-                Context(tracked[-1].state if turn else {}, *pairs[turn], history=pairs[max(turn - reach, 0) : turn])
-                for pairs, tracked in going_on
-            ]
+            contexts = [Context.at(turn, pairs, tracked[-1].state if turn else {}) for pairs, tracked in going_on]
             for (_, tracked), result in zip(going_on, self.step_batch(contexts), strict=True):
                 tracked.append(result)
         return results
@@ -118,7 +113,7 @@ class Tracker:
             if value is not None and not is_empty(check_text(value, f"The value of {slot!r}"))
         }
         history = []
-        for pair in context.history or ():
+        for pair in list(context.history or ())[-MAX_HISTORY:]:
             if not isinstance(pair, tuple | list) or len(pair) != 2:
                 raise UserError("history must be a list of (system, user) pairs.")
             history.append((check_text(pair[0], "history's system"), check_text(pair[1], "history's user")))

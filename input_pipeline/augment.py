@@ -53,7 +53,7 @@ class Augmenter:
 
     def _template(self, dialogue: Dialogue) -> Template:
         spellings = self._featuriser.lexicon.spellings
-        texts = [text for turn in dialogue.turns for text in (turn.system, turn.user)]
+        texts = [text for pair in dialogue.pairs for text in pair]
         first_seen: dict[str, tuple[str, int]] = {}
         for index, state in enumerate(dialogue.states):
             for slot, value in state.items():

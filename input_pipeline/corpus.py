@@ -1,26 +1,15 @@
-"""From a data config to the splits, schema and scoring rule of a training run."""
+"""The splits, schema and scoring rule of a training run."""
 
 import dataclasses
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from dst_jax.cache import cache_folder
-from dst_jax.config import DataConfig
 from dst_jax.dialogue import Dialogue
-from dst_jax.errors import UserError, unknown_name
-from dst_jax.input_pipeline.corpora import multiwoz
-from dst_jax.input_pipeline.corpora.download import fetch
-from dst_jax.input_pipeline.corpora.jsonl import write_dialogues
-from dst_jax.input_pipeline.corpora.source import Source, open_source
-from dst_jax.input_pipeline.corpora.synthetic import synthetic_dialogues
+from dst_jax.errors import UserError
+from dst_jax.input_pipeline.corpora.source import Source
 from dst_jax.input_pipeline.prepared import prepared_splits
 from dst_jax.schema import Schema
 from dst_jax.scoring.rules import RULES, Rule
-
-log = logging.getLogger(__name__)
-
-DEMO_DIALOGUES = 1_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,30 +19,17 @@ class Corpus:
     test: list[Dialogue]
     schema: Schema
     rule: Rule
+    content_hash: str
 
 
-def locate(config: DataConfig) -> Source:
-    """Finds, generates or downloads the data."""
-    if config.path:
-        return open_source(config.path)
-    if config.corpus == "demo":
-        path = cache_folder("demo") / "synthetic.jsonl"
-        write_dialogues(path, synthetic_dialogues(DEMO_DIALOGUES))
-        log.info("The demo's dialogues are synthetic, made from templates: %s", path)
-        return open_source(path)
-    if config.version not in multiwoz.RELEASES:
-        raise unknown_name("MultiWOZ version", config.version, multiwoz.RELEASES)
-    return open_source(fetch(multiwoz.RELEASES[config.version]))
-
-
-def load_corpus(source: Source, data_hash: str) -> Corpus:
-    splits, rule = prepared_splits(source, data_hash), RULES[source.rule]
+def load_corpus(source: Source) -> Corpus:
+    splits, rule = prepared_splits(source), RULES[source.rule]
     train = unify_labels(splits["train"], rule)
     if not any(state for dialogue in train for state in dialogue.states):
         raise UserError("Every state in the train split is empty, so there is nothing to learn.")
     # Only the names of slots are taken from dev and test.
     slots = {slot for split in splits.values() for dialogue in split for state in dialogue.states for slot in state}
-    return Corpus(train, splits["dev"], splits["test"], Schema(tuple(sorted(slots))), rule)
+    return Corpus(train, splits["dev"], splits["test"], Schema(tuple(sorted(slots))), rule, source.content_hash)
 
 
 def unify_labels(train: Sequence[Dialogue], rule: Rule) -> list[Dialogue]:

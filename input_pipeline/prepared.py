@@ -52,9 +52,9 @@ class DialogueCorpus(tfds.core.GeneratorBasedBuilder):
             yield number, {"id": dialogue.id, "turns": turns}
 
 
-def prepared_splits(source: Source, data_hash: str) -> dict[str, list[Dialogue]]:
+def prepared_splits(source: Source) -> dict[str, list[Dialogue]]:
     """TFDS never notices a changed file or reader, so the folder is named after the content of both."""
-    folder = cache_folder("prepared") / f"{data_hash[:16]}-{code_hash(Path(corpora.__file__).parent)[:8]}"
+    folder = cache_folder("prepared") / f"{source.content_hash[:16]}-{code_hash(Path(corpora.__file__).parent)[:8]}"
     tfds.disable_progress_bar()
     # TFDS narrates to stdout, which is for results.
     with filelock.FileLock(folder.with_suffix(".lock")), contextlib.redirect_stdout(io.StringIO()):

@@ -41,8 +41,11 @@ def _locate(name: str, file: str) -> Path:
         return folder / file
     try:
         # The cached copy comes first, so that a run resumes offline and with the files it began with.
-        cached = huggingface_hub.try_to_load_from_cache(name, file)
-        return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(name, file))
+        if isinstance(cached := huggingface_hub.try_to_load_from_cache(name, file), str):
+            return Path(cached)
+        # With no network this fails at once, where the download would keep retrying.
+        huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(name, file))
+        return Path(huggingface_hub.hf_hub_download(name, file))
     except Exception as error:  # The hub client passes its HTTP library's errors on.
         raise UserError(
             f"The encoder {name!r} is not a folder, and https://huggingface.co/{name} did not give its {file} "

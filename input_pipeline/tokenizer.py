@@ -33,6 +33,8 @@ class Tokenizer:
             # Otherwise a value alone has other tokens than it has inside a sentence.
             self._backend.pre_tokenizer.add_prefix_space = True
         self.start_token, self.end_token = self._backend.encode("").ids
+        # Beyond naming the markers it only trims offsets, wrongly so once a space is prefixed.
+        self._backend.post_processor = None
         self.size: int = self._backend.get_vocab_size()
         # An utterance is read again as each later turn's history, and a value as each later state.
         self.encode = functools.lru_cache(maxsize=2048)(self._encode)

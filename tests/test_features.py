@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dst_jax import Context, Operation, Span
 from dst_jax.batch import PADDING, Role
 from dst_jax.input_pipeline.labels import label_turn, make_examples
+from dst_jax.input_pipeline.tokenizer import Tokenizer
 from dst_jax.input_pipeline.values import extracted_value, generated_value
 from dst_jax.schema import SlotPath
 from tests.support import dialogue, featuriser_for
@@ -151,3 +153,11 @@ def test_long_previous_values_leave_room_for_every_slot(featuriser):
     state = dict.fromkeys(featuriser.schema.slots, "red " * 500)
     inputs = featuriser.inputs([featuriser.read(Context(state, "", ""))])
     assert set(np.unique(inputs.state_slots)) - {PADDING} == set(range(len(state)))
+
+
+def test_a_byte_level_tokenizer_gives_a_value_the_same_tokens_anywhere_and_all_its_characters():
+    backend = tokenizers.ByteLevelBPETokenizer(trim_offsets=True)
+    backend.train_from_iterator(["red hat red"] * 2, special_tokens=["<s>", "</s>"], show_progress=False)
+    backend.post_processor = tokenizers.processors.RobertaProcessing(("</s>", 1), ("<s>", 0), add_prefix_space=False)
+    ids, ranges = Tokenizer(backend.to_str()).encode("red hat red")
+    assert (ids[0], ranges[0]) == (ids[-1], (0, 3))

@@ -91,12 +91,12 @@ def test_writing_and_copying_form_one_distribution_over_text_state_and_vocabular
     model, weights, batch = built
 
     @jax.jit
-    def first_step():
-        selected = apply(model, weights, GeeX.encode, batch.inputs).select(jnp.arange(4), jnp.arange(4))
+    def first_step(inputs):
+        selected = apply(model, weights, GeeX.encode, inputs).select(jnp.arange(4), jnp.arange(4))
         memory = apply(model, weights, GeeX.initial_memory, selected)
         return apply(model, weights, GeeX.generate, memory, jnp.full((4, 1), model.end_token), selected)[1]
 
-    written, copied = first_step()
+    written, copied = first_step(batch.inputs)
     np.testing.assert_allclose(written.sum(axis=-1) + copied.sum(axis=-1), 1, rtol=1e-5)
     in_use = np.concatenate([batch.inputs.text_roles, batch.inputs.state_slots], axis=1) != PADDING
     np.testing.assert_array_equal(copied[:, 0] > 0, in_use)

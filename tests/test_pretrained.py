@@ -6,31 +6,10 @@ import transformers
 from dst_jax import UserError
 from dst_jax.config import EncoderConfig
 from dst_jax.input_pipeline.pretrained import load_pretrained
-from dst_jax.input_pipeline.tokenizer import tokenizer_from_texts
 from dst_jax.models import bert
 from dst_jax.models.transformer import Transformer
 from dst_jax.models.weights import as_variables
-
-SMALL = {
-    "vocab_size": 200,
-    "hidden_size": 16,
-    "num_hidden_layers": 3,
-    "num_attention_heads": 2,
-    "initializer_range": 0.4,
-}
-
-
-def save_random_model(folder, family, head=transformers.AutoModel):
-    torch.manual_seed(0)
-    sizes = {"hidden_dim": 24} if family == "distilbert" else {"intermediate_size": 24}
-    model = head.from_config(transformers.AutoConfig.for_model(family, **SMALL, **sizes))
-    with torch.no_grad():
-        # Biases and norms start constant, which would hide a mix-up between them.
-        for parameter in model.parameters():
-            parameter += 0.1 * torch.randn_like(parameter)
-    model.save_pretrained(folder)
-    (folder / "tokenizer.json").write_text(tokenizer_from_texts([]).definition, encoding="utf-8")
-    return str(folder)
+from tests.random_encoders import save_random_model
 
 
 def assert_matches_pytorch(name, layers):

@@ -30,11 +30,11 @@ TURNS = (
 LINE = '{"id": "d1", "turns": [{"system": "", "user": "Una pizza pequeña", "state": {"size": "pequeña"}}]}'
 
 
-def multiwoz_archive(path, folder="MultiWOZ_2.1", suffix="txt", dev="B.json\n"):
+def multiwoz_archive(path, folder="MultiWOZ_2.1", suffix="txt", dev="B.json\n", log=LOG):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr(f"__MACOSX/{folder}/data.json", "\0")
         archive.writestr(f"{folder}/ontology.json", "{}")
-        archive.writestr(f"{folder}/data.json", json.dumps({f"{n}.json": {"goal": {}, "log": LOG} for n in "ABC"}))
+        archive.writestr(f"{folder}/data.json", json.dumps({f"{n}.json": {"goal": {}, "log": log} for n in "ABC"}))
         archive.writestr(f"{folder}/valListFile.{suffix}", dev)
         archive.writestr(f"{folder}/testListFile.{suffix}", "C.json\r\n\r\n")
     return path
@@ -53,10 +53,23 @@ def test_each_multiwoz_release_reads_the_same_zipped_or_unpacked(tmp_path, folde
     path = multiwoz_archive(tmp_path / "release.zip", folder, suffix)
     with zipfile.ZipFile(path) as archive:
         archive.extractall(tmp_path / "unpacked")
-    sources = [open_source(place) for place in (path, tmp_path / "unpacked", tmp_path / "unpacked" / folder)]
+    unpacked = tmp_path / "unpacked" / folder
+    sources = [open_source(place) for place in (path, unpacked.parent, unpacked, unpacked / "data.json")]
     for source in sources:
         assert [list(source.read(split)) for split in SPLITS] == [[Dialogue(name, TURNS)] for name in "ABC"]
-        assert (source.rule, source.content_hash()) == ("trade", sources[0].content_hash())
+        assert (source.rule, source.content_hash) == ("trade", sources[0].content_hash)
+
+
+def test_a_training_dialogue_with_a_missing_utterance_keeps_its_sound_turns(tmp_path, caplog):
+    source = open_source(multiwoz_archive(tmp_path / "release.zip", log=LOG + LOG))
+    assert list(source.read("train")) == [Dialogue("A", TURNS[:1])]
+    assert "A.json has replies with no metadata" in caplog.text
+
+
+def test_multiwoz_without_labels_gives_the_same_text(tmp_path):
+    source = open_source(multiwoz_archive(tmp_path / "release.zip", log=[{"text": entry["text"]} for entry in LOG]))
+    for split in SPLITS:
+        assert next(source.read(split)).turns == (Turn("", "Hi"), Turn("Yes?", "Bye"))
 
 
 def test_a_listed_dialogue_that_is_missing_is_an_error(tmp_path):
@@ -86,6 +99,7 @@ def test_numbers_and_booleans_are_values_as_written_and_blanks_are_unset(tmp_pat
     ("content", "message"),
     [
         (LINE + "\n{oops", "line 2: not valid JSON"),
+        ("\n", "is empty"),
         ("[1]", "line 1: expected an object"),
         ('{"turns": [{"system": "Hi"}]}', 'turn 1 must be an object with a "user"'),
         ('{"turns": [{"System": "Hi", "user": ""}]}', "Write it as 'system'"),
@@ -133,7 +147,7 @@ def test_prepared_data_keeps_order_and_follows_a_changed_file(tmp_path):
     for seed in (0, 1):
         write_dialogues(tmp_path / "data.jsonl", synthetic_dialogues(20, seed))
         source = open_source(tmp_path / "data.jsonl")
-        corpus = load_corpus(source, source.content_hash())
+        corpus = load_corpus(source)
         assert [corpus.train, corpus.dev, corpus.test] == [list(source.read(split)) for split in SPLITS]
 
 

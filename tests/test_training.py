@@ -16,16 +16,17 @@ from dst_jax.config_files import load_config
 from dst_jax.export import load_model
 from dst_jax.input_pipeline.batches import training_batches
 from dst_jax.input_pipeline.corpora.jsonl import write_dialogues
+from dst_jax.input_pipeline.corpora.source import open_source
 from dst_jax.input_pipeline.corpora.synthetic import synthetic_dialogues
-from dst_jax.input_pipeline.corpus import load_corpus, locate
+from dst_jax.input_pipeline.corpus import load_corpus
 from dst_jax.models.loss import geex_losses
 from dst_jax.models.weights import WORD_EMBEDDINGS
 from dst_jax.training import step as step_module
 from dst_jax.training.checkpoints import Checkpoints
 from dst_jax.training.initial import initial_model
 from dst_jax.training.step import TrainState, initial_state, make_mesh, make_train_step, shard_batch
+from tests.random_encoders import save_random_model
 from tests.support import run_command, start_python
-from tests.test_pretrained import save_random_model
 
 DIALOGUES = list(synthetic_dialogues(6, seed=3))
 STEPS = 400
@@ -138,7 +139,7 @@ def test_a_workdir_in_use_is_refused(data, command, tmp_path):
 
 def test_a_loss_that_is_not_finite_stops_the_run_unsaved(data, command, tmp_path):
     code, _, errors = command(*arguments(data, tmp_path, train__learning_rate=1e30))
-    assert (code, "The loss became nan" in errors, list(tmp_path.glob("checkpoints/*"))) == (1, True, [])
+    assert (code, "Training diverged" in errors, list(tmp_path.glob("checkpoints/*"))) == (1, True, [])
 
 
 def test_the_latest_and_the_best_checkpoint_survive_restarts(tmp_path):
@@ -155,9 +156,8 @@ def test_the_latest_and_the_best_checkpoint_survive_restarts(tmp_path):
 def test_steps_in_bfloat16_from_a_pretrained_encoder_trace_once_and_leave_its_words_frozen(data, tmp_path, monkeypatch):
     encoder = {"model.encoder.pretrained": save_random_model(tmp_path, "bert"), "features.lengths": "128"}
     config = load_config("geex_demo", SETTINGS | encoder | {"data.path": str(data), "train.precision": "bfloat16"})
-    source = locate(config.data)
-    corpus = load_corpus(source, source.content_hash())
-    initial, mesh = initial_model(config, corpus, ""), make_mesh()
+    corpus = load_corpus(open_source(data))
+    initial, mesh = initial_model(config, corpus), make_mesh()
     chex.clear_trace_counter()
     monkeypatch.setattr(step_module, "geex_losses", chex.assert_max_traces(geex_losses, n=1))
 

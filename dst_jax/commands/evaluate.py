@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     tune_process()
     source, tracker = open_source(arguments.data), Tracker.load(arguments.model)
     # Scoring all of the file that a model was trained on would flatter it.
-    trained_on = source.content_hash() == tracker.blueprint.data_hash
+    trained_on = source.content_hash == tracker.blueprint.data_hash
     split = arguments.split or ("test" if trained_on else source.default_split)
     output = Path(arguments.output or f"{Path(arguments.data).resolve().stem}.{split}.predictions.jsonl").expanduser()
     if output.exists() and any(output.samefile(file.path) for file in source.files.values()):

@@ -1,7 +1,6 @@
 """Track dialogues, and print them with their predicted states as JSON Lines."""
 
 import argparse
-import sys
 
 from dst_jax.commands import add_model_argument
 
@@ -21,7 +20,5 @@ def run(arguments: argparse.Namespace) -> int:
     tune_process()
     source, tracker = open_source(arguments.file), Tracker.load(arguments.model)
     for dialogue in tracker.track(source.read(arguments.split or source.default_split)):
-        # As bytes, since JSON Lines is UTF-8 whatever the terminal's encoding is.
-        sys.stdout.buffer.write(f"{format_dialogue(dialogue)}\n".encode())
-    sys.stdout.buffer.flush()
+        print(format_dialogue(dialogue))
     return 0

@@ -22,15 +22,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from dst_jax.config_files import config_name, load_config
+    from dst_jax.input_pipeline.corpora.locate import locate
+    from dst_jax.runtime import tune_process
 
     config = load_config(arguments.config, _parse_overrides(arguments.overrides))
     if "://" in (arguments.workdir or ""):
         raise UserError(f"--workdir must be a local folder, not {arguments.workdir}.")
-
-    from dst_jax.runtime import tune_process
-
+    source = locate(config.data)
     tune_process()
 
+    # TensorFlow takes seconds to import, so mistakes and a missing network are reported before it.
     from dst_jax.display import format_conversation, format_headline, format_metrics
     from dst_jax.input_pipeline.corpora.source import WHOLE, open_source
     from dst_jax.training import run as training
@@ -39,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     workdir = Workdir(Path(arguments.workdir or Path("runs", config_name(arguments.config))).expanduser())
     try:
-        outcome = training.run(config, workdir)
+        outcome = training.run(config, source, workdir)
     except Interrupted as stop:
         print(stop, file=sys.stderr)
         return 128 + stop.signal_number

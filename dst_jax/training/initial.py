@@ -5,7 +5,7 @@ import numpy as np
 
 from dst_jax.batch import Batch, Targets
 from dst_jax.blueprint import Blueprint
-from dst_jax.config import Config, EncoderShape
+from dst_jax.config import Config, EncoderConfig, EncoderShape
 from dst_jax.dialogue import Context
 from dst_jax.errors import UserError
 from dst_jax.export import SavedModel
@@ -19,14 +19,10 @@ from dst_jax.models.weights import WORD_EMBEDDINGS, Weights, random_weights
 from dst_jax.schema import Schema, SlotPath
 
 
-def initial_model(config: Config, corpus: Corpus, data_hash: str) -> SavedModel:
+def initial_model(config: Config, corpus: Corpus) -> SavedModel:
     encoder, longest = config.model.encoder, max(config.features.lengths)
     if encoder.pretrained:
-        settings, tokenizer, tensors = load_pretrained(encoder.pretrained)
-        shape = bert.encoder_shape(settings, encoder.layers)
-        if longest > shape.positions:
-            raise UserError(f"features.lengths goes up to {longest}, but the encoder reads {shape.positions} tokens.")
-        known = bert.encoder_weights(settings, tensors, encoder.layers)
+        shape, tokenizer, known = _pretrained_encoder(encoder, longest)
         known |= _nodes_from_names(corpus.schema, tokenizer, np.asarray(known[WORD_EMBEDDINGS]))
     else:
         turns = (turn for dialogue in corpus.train for turn in dialogue.turns)
@@ -37,8 +33,23 @@ def initial_model(config: Config, corpus: Corpus, data_hash: str) -> SavedModel:
         known = {}
 
     lexicon = learn_lexicon(corpus.train, corpus.schema, tokenizer, config.features)
-    blueprint = Blueprint(config, corpus.schema, shape, lexicon, data_hash)
+    blueprint = Blueprint(config, corpus.schema, shape, lexicon, corpus.content_hash)
     return SavedModel(blueprint, tokenizer, _random_weights(blueprint, tokenizer, known) | known)
+
+
+def _pretrained_encoder(config: EncoderConfig, longest: int) -> tuple[EncoderShape, Tokenizer, Weights]:
+    settings, tokenizer, tensors = load_pretrained(config.pretrained)
+    try:
+        shape = bert.encoder_shape(settings, config.layers)
+        weights = bert.encoder_weights(settings, tensors, config.layers)
+    except KeyError as error:
+        raise UserError(f"The encoder {config.pretrained!r} lacks {error}, which its family has.") from error
+    # A token or position beyond an embedding table would give NaN and no error.
+    if longest > shape.positions:
+        raise UserError(f"features.lengths goes up to {longest}, but the encoder reads {shape.positions} tokens.")
+    if tokenizer.size > shape.vocabulary:
+        raise UserError(f"The tokenizer of {config.pretrained!r} has more tokens than its model has embeddings.")
+    return shape, tokenizer, weights
 
 
 def _random_weights(blueprint: Blueprint, tokenizer: Tokenizer, known: Weights) -> Weights:

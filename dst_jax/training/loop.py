@@ -2,15 +2,15 @@
 
 import contextlib
 import logging
-import math
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import jax
 import numpy as np
+from numpy.typing import ArrayLike
 from tensorboardX import SummaryWriter
 from tqdm import tqdm
 
@@ -56,12 +56,19 @@ def train_steps(
             if saving or step % REPORT_EVERY == 0:
                 progress.report(step)
             if saving:
+                # The loss was taken before this step's update, so it cannot vouch for the weights.
+                _require_finite(step, jax.device_get(state.learning).values())
                 dev = score_on_dev(state) if scoring else None
                 checkpoints.save(state, dev.joint_accuracy if dev else None)
                 progress.report_saved(step, dev)
             if stopping:
                 raise Interrupted(signals[0], step)
     return state
+
+
+def _require_finite(step: int, arrays: Iterable[ArrayLike]) -> None:
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise UserError(f"Training diverged by step {step}, which was not saved. Try a lower train.learning_rate.")
 
 
 class _Progress:
@@ -91,10 +98,7 @@ class _Progress:
     def report(self, step: int) -> None:
         means = dict(zip(Losses._fields, np.mean(jax.device_get(self._losses), axis=0).tolist(), strict=True))
         loss = sum(means.values())
-        if not math.isfinite(loss):
-            raise UserError(
-                f"The loss became {loss} by step {step}, which was not saved. Try a lower train.learning_rate."
-            )
+        _require_finite(step, [loss])
         speed = len(self._losses) * self._batch_size / (time.monotonic() - self._since)
         for name, value in (means | {"total": loss}).items():
             self._writer.add_scalar(f"loss/{name}", value, step)

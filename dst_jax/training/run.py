@@ -13,7 +13,8 @@ from dst_jax.export import SavedModel, save_model
 from dst_jax.files import write_json
 from dst_jax.input_pipeline.batches import training_batches
 from dst_jax.input_pipeline.corpora.jsonl import write_dialogues
-from dst_jax.input_pipeline.corpus import Corpus, load_corpus, locate
+from dst_jax.input_pipeline.corpora.source import Source
+from dst_jax.input_pipeline.corpus import Corpus, load_corpus
 from dst_jax.scoring.metrics import Metrics
 from dst_jax.tracker import Tracker
 from dst_jax.training.checkpoints import Checkpoints
@@ -34,26 +35,26 @@ class Outcome:
     test: Metrics
 
 
-def run(config: Config, workdir: Workdir) -> Outcome:
+def run(config: Config, source: Source, workdir: Workdir) -> Outcome:
     """Trains, or goes on from wherever the same run stopped."""
+    if jax.process_count() > 1:
+        raise UserError(f"Training uses the devices of one host, and JAX sees {jax.process_count()} hosts.")
     if config.train.batch_size % jax.device_count():
         raise UserError(
             f"train.batch_size {config.train.batch_size} does not divide among {jax.device_count()} devices."
         )
-    source = locate(config.data)
-    data_hash = source.content_hash()
-    with workdir.claim(config, data_hash):
+    with workdir.claim(config, source.content_hash):
         if workdir.metrics.exists() and workdir.model.exists():
             log.info("The run in %s was already finished.", workdir.path)
             return pydantic.TypeAdapter(Outcome).validate_json(workdir.metrics.read_bytes())
 
-        corpus = load_corpus(source, data_hash)
+        corpus = load_corpus(source)
         log.info(
             "%d train, %d dev and %d test dialogues; %d slots.",
             *map(len, (corpus.train, corpus.dev, corpus.test, corpus.schema.slots)),
         )
-        initial = initial_model(config, corpus, data_hash)
-        workdir.record_run(config, data_hash)
+        initial = initial_model(config, corpus)
+        workdir.record_run(config, source.content_hash)
         best = _train(initial, corpus, workdir)
         if not workdir.model.exists():
             save_model(workdir.model, initial._replace(weights=best.weights))

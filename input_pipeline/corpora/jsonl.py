@@ -25,6 +25,7 @@ class _Decimal(float):
 
 def read_dialogues(file: DataFile) -> Iterator[Dialogue]:
     """Reads a line at a time. A dialogue with no id is named after its file and line."""
+    record = None
     for number, line in enumerate(file.lines(), start=1):
         if not line.strip():
             continue
@@ -38,6 +39,8 @@ def read_dialogues(file: DataFile) -> Iterator[Dialogue]:
             ) from error
         except (ValueError, RecursionError) as error:
             raise UserError(f"{file}, line {number}: {error}") from error
+    if record is None:
+        raise UserError(f"{file} is empty.")
 
 
 def format_dialogue(dialogue: Dialogue) -> str:

@@ -1,5 +1,7 @@
 """The official MultiWOZ 2.0, 2.1 and 2.4 releases."""
 
+import itertools
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -7,6 +9,8 @@ from dst_jax.dialogue import DONTCARE, Dialogue, State, Turn, is_empty
 from dst_jax.errors import UserError
 from dst_jax.input_pipeline.corpora.download import Download
 from dst_jax.input_pipeline.corpora.files import DataFile, find_file
+
+log = logging.getLogger(__name__)
 
 _ORIGINAL = "https://raw.githubusercontent.com/budzianowski/multiwoz/fe0c8e65cfcd8462bd33c86e35f21addc84ca82b/data"
 _REFINED = "https://raw.githubusercontent.com/smartyfh/MultiWOZ2.4/6807c1d85f547fcaae10494d26991d2d37c90a63/data"
@@ -50,17 +54,27 @@ def read_split(files: Mapping[str, DataFile], split: str) -> Iterator[Dialogue]:
         if name not in records:
             raise UserError(f"{files[split]} lists {name}, which is not in {files['data']}.")
         try:
-            yield Dialogue(name.removesuffix(".json"), tuple(_turns(records[name]["log"])))
+            turns = tuple(_turns(records[name]["log"]))
         except (KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{files['data']}: {name} is not in the MultiWOZ format ({error!r}).") from error
+        if split == "train" and _lacks_some_labels(turns[:-1]):
+            # With an utterance missing the speakers swap places, and nobody can mend a published release.
+            log.warning("%s has replies with no metadata, so only the turns before them are used.", name)
+            turns = tuple(itertools.takewhile(lambda turn: turn.state is not None, turns))
+        yield Dialogue(name.removesuffix(".json"), turns)
 
 
-def _turns(log: Sequence[Mapping[str, Any]]) -> Iterator[Turn]:
+def _lacks_some_labels(turns: Sequence[Turn]) -> bool:
+    return 0 < sum(turn.state is None for turn in turns) < len(turns)
+
+
+def _turns(utterances: Sequence[Mapping[str, Any]]) -> Iterator[Turn]:
     """A user turn's state is stored with the system's next reply, so a final user turn has none."""
-    for index in range(0, len(log), 2):
-        metadata = log[index + 1].get("metadata") if index + 1 < len(log) else None
-        system = log[index - 1]["text"] if index else ""
-        yield Turn(system, log[index]["text"], _state(metadata) if metadata else None)
+    system = ""
+    for user, reply in itertools.zip_longest(utterances[::2], utterances[1::2]):
+        metadata = reply and reply.get("metadata")
+        yield Turn(system, user["text"], _state(metadata) if metadata else None)
+        system = reply and reply["text"]
 
 
 def _state(metadata: Mapping[str, Any]) -> State:

@@ -1,8 +1,10 @@
 """Recognises what a path holds, and reads its splits."""
 
 import hashlib
+import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from dst_jax.dialogue import SPLITS, Dialogue
@@ -39,6 +41,7 @@ class Source:
             raise unknown_name("split", split, self.splits)
         return self.reader(self.files, split)
 
+    @cached_property
     def content_hash(self) -> str:
         """The same for a release whether it is zipped or unpacked, and wherever it lies."""
         digest = hashlib.sha256()
@@ -50,7 +53,8 @@ class Source:
 
 def open_source(path: str | Path) -> Source:
     path = Path(path).expanduser()
-    files = list_files(path)
+    # MultiWOZ's data.json cannot be split without the lists beside it.
+    files = list_files(path.parent if path.name == "data.json" and any(path.parent.glob("valListFile.*")) else path)
     if release := multiwoz.find_files(files):
         return Source(release, multiwoz.read_split, SPLITS, rule="trade")
     if files == [DataFile(path)]:
@@ -76,8 +80,7 @@ def _read_part_of_file(files: Mapping[str, DataFile], split: str) -> Iterator[Di
     # Copies of one conversation stay together, or training would see part of the test split.
     copies: dict[bytes, list[Dialogue]] = {}
     for dialogue in dialogues:
-        text = repr([(turn.system, turn.user) for turn in dialogue.turns])
-        copies.setdefault(hashlib.sha256(text.encode()).digest(), []).append(dialogue)
+        copies.setdefault(hashlib.sha256(json.dumps(dialogue.pairs).encode()).digest(), []).append(dialogue)
     if len(copies) < len(SPLITS):
         raise UserError(f"{files[WHOLE]} has {len(copies)} different dialogues; splitting it needs {len(SPLITS)}.")
     count = max(round(HELD_OUT_SHARE * len(copies)), 1)
