@@ -55,7 +55,7 @@ def single_turn(tracker: Tracker, corpus: Corpus) -> Workload:
 def first_state(model_path: str) -> Workload:
     """A new process, from its start to its first state, with a warm compile cache."""
     program = (
-        "import sys; from dst_jax import Tracker; from dst_jax.runtime import tune_process; tune_process(); "
-        "Tracker.load(sys.argv[1]).step({}, '', 'A cheap hotel in the east, please.')"
+        "import sys; from dst_jax.commands import load_tracker; "
+        "load_tracker(sys.argv[1]).step({}, '', 'A cheap hotel in the east, please.')"
     )
     return Workload(lambda: subprocess.run([sys.executable, "-c", program, model_path], check=True), 1)

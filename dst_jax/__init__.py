@@ -2,13 +2,25 @@
 
 from typing import TYPE_CHECKING, Any
 
+from dst_jax.conversation import Conversation
 from dst_jax.dialogue import Context, Dialogue, Operation, Span, Turn, TurnResult, Update
 from dst_jax.errors import UserError
 
 if TYPE_CHECKING:
     from dst_jax.tracker import Tracker
 
-__all__ = ["Context", "Dialogue", "Operation", "Span", "Tracker", "Turn", "TurnResult", "Update", "UserError"]
+__all__ = [
+    "Context",
+    "Conversation",
+    "Dialogue",
+    "Operation",
+    "Span",
+    "Tracker",
+    "Turn",
+    "TurnResult",
+    "Update",
+    "UserError",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,6 @@
 """Figures and tracked conversations as text for a terminal."""
 
-from dst_jax.dialogue import Dialogue
+from dst_jax.dialogue import Dialogue, State
 from dst_jax.scoring.metrics import Metrics
 
 
@@ -25,13 +25,21 @@ def format_metrics(split: str, metrics: Metrics) -> str:
     return "\n".join(lines)
 
 
+def format_state(state: State) -> str:
+    return _printable("state:  " + (", ".join(f"{slot}={value}" for slot, value in state.items()) or "(empty)"))
+
+
 def format_conversation(dialogue: Dialogue) -> str:
     lines = []
     for turn, state in zip(dialogue.turns, dialogue.states, strict=True):
-        lines += [f"system: {turn.system}"] if turn.system else []
-        lines += [f"user:   {turn.user}", "state:  " + ", ".join(f"{slot}={value}" for slot, value in state.items())]
-    # Control characters in a dialogue would otherwise drive the terminal.
-    return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+        lines += [_printable(f"system: {turn.system}")] if turn.system else []
+        lines += [_printable(f"user:   {turn.user}"), format_state(state)]
+    return "\n".join(lines)
+
+
+def _printable(line: str) -> str:
+    """Control characters in a dialogue would otherwise drive the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in line)
 
 
 def _row(name: str, *cells: str | float | None) -> str:

@@ -8,10 +8,10 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from dst_jax.commands import evaluate, predict, train
+from dst_jax.commands import chat, evaluate, predict, serve, train
 from dst_jax.errors import UserError
 
-COMMANDS = {"train": train, "evaluate": evaluate, "predict": predict}
+COMMANDS = {"train": train, "evaluate": evaluate, "predict": predict, "chat": chat, "serve": serve}
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:

@@ -51,6 +51,13 @@ class Tracker:
     def slots(self) -> tuple[str, ...]:
         return self.blueprint.schema.slots
 
+    def warm_up(self) -> None:
+        """Compiles `step` for every text length now, so that no turn of a conversation waits for it."""
+        blank = self._featuriser.inputs([self._featuriser.read(Context({}, "", ""))])
+        for length in self.blueprint.config.features.lengths:
+            text = np.zeros((1, length), np.int32)
+            jax.block_until_ready(self._decode(blank._replace(text_tokens=text, text_roles=text)))
+
     def step(
         self, state: Mapping[str, str], system: str, user: str, history: Sequence[tuple[str, str]] = ()
     ) -> TurnResult:

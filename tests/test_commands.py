@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -51,6 +52,19 @@ def test_predict_returns_the_same_dialogues_with_states(demo_run, command, tmp_p
     code, output, _ = command("predict", f"--model={demo_run[0]}", tmp_path / "in.jsonl")
     turn["state"] = {"hotel-area": "east"}
     assert (code, read_json_lines(output)) == (0, records)
+
+
+def test_chat_prints_the_state_after_each_user_turn(demo_run, command, monkeypatch):
+    lines = ["I need a hotel in the east.", "System: Sure, a hotel. What price range?", "", "a" * 100_001]
+    lines += ["I don't mind.", "/new", "I need a restaurant with thai food."]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(lines)))
+    code, output, errors = command("chat", f"--model={demo_run[0]}")
+    assert (code, "The limit is 100,000" in errors) == (0, True)
+    assert output.splitlines() == [
+        "state:  hotel-area=east",
+        "state:  hotel-area=east, hotel-pricerange=dontcare",
+        "state:  restaurant-food=thai",
+    ]
 
 
 @pytest.mark.parametrize(

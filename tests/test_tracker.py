@@ -6,7 +6,7 @@ import chex
 import jax
 import pytest
 
-from dst_jax import Context, Operation, Span, Tracker, Turn, UserError
+from dst_jax import Context, Conversation, Operation, Span, Tracker, Turn, UserError
 from dst_jax import tracker as tracker_module
 from dst_jax.input_pipeline.corpora.synthetic import synthetic_dialogues
 from dst_jax.models.decoding import decode
@@ -100,6 +100,33 @@ def test_nothing_retraces_within_a_length_bucket(demo_run, monkeypatch):
     monkeypatch.setattr(tracker_module, "_decode", counted)
     for state, user in [({}, ""), ({"hotel-area": "east"}, "I need a restaurant with thai food.")]:
         Tracker.load(demo_run[0]).step(state, "", user)
+
+
+def test_no_turn_compiles_after_warming_up(demo_run, monkeypatch):
+    traces = []
+
+    def counted(*arguments):
+        traces.append(None)
+        return decode(*arguments)
+
+    monkeypatch.setattr(tracker_module, "_decode", jax.jit(counted, static_argnums=(0, 1)))
+    tracker = Tracker.load(demo_run[0])
+    tracker.warm_up()
+    compiled = len(traces)
+    for words in (0, 40, 400):
+        tracker.step({}, "", "hotel " * words)
+    assert len(traces) == compiled == len(tracker.blueprint.config.features.lengths)
+
+
+def test_a_conversation_remembers_and_lets_the_application_edit_its_state(tracker):
+    conversation = Conversation(tracker)
+    first = conversation.step("", "I need a hotel in the east.")
+    conversation.state["hotel-area"] = "west"
+    with pytest.raises(UserError):
+        conversation.step("", None)
+    second = conversation.step("Sure, a hotel. What price range?", "One that is cheap, please.")
+    assert (first.state, second.state) == ({"hotel-area": "east"}, {"hotel-area": "west", "hotel-pricerange": "cheap"})
+    assert len(conversation.history) == 2
 
 
 def test_a_moved_model_loads_offline_without_tensorflow(demo_run, tmp_path):

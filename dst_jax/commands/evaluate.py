@@ -6,7 +6,7 @@ import json
 import logging
 from pathlib import Path
 
-from dst_jax.commands import add_model_argument
+from dst_jax.commands import add_model_argument, load_tracker
 from dst_jax.dialogue import labelled
 from dst_jax.errors import UserError
 from dst_jax.scoring.rules import RULES
@@ -28,11 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     from dst_jax.evaluation import evaluate
     from dst_jax.input_pipeline.corpora.jsonl import write_dialogues
     from dst_jax.input_pipeline.corpora.source import open_source
-    from dst_jax.runtime import tune_process
-    from dst_jax.tracker import Tracker
 
-    tune_process()
-    source, tracker = open_source(arguments.data), Tracker.load(arguments.model)
+    source, tracker = open_source(arguments.data), load_tracker(arguments.model)
     # Scoring all of the file that a model was trained on would flatter it.
     trained_on = source.content_hash == tracker.blueprint.data_hash
     split = arguments.split or ("test" if trained_on else source.default_split)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from dst_jax.commands import add_model_argument
+from dst_jax.commands import add_model_argument, load_tracker
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,11 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from dst_jax.input_pipeline.corpora.jsonl import format_dialogue
     from dst_jax.input_pipeline.corpora.source import open_source
-    from dst_jax.runtime import tune_process
-    from dst_jax.tracker import Tracker
 
-    tune_process()
-    source, tracker = open_source(arguments.file), Tracker.load(arguments.model)
+    source, tracker = open_source(arguments.file), load_tracker(arguments.model)
     for dialogue in tracker.track(source.read(arguments.split or source.default_split)):
         print(format_dialogue(dialogue))
     return 0
