@@ -15,10 +15,13 @@ def cache_folder(name: str) -> Path:
     return folder
 
 
-def code_hash(*folders: Path) -> str:
-    """Changes whenever a Python file in these folders does."""
+def code_hash() -> str:
+    """Changes whenever a Python file of the package does."""
     digest = hashlib.sha256()
-    for folder in folders:
-        for file in sorted(folder.rglob("*.py")):
-            digest.update(file.read_bytes())
+    # In a checkout, three of the package's folders are links.
+    for folder, subfolders, names in os.walk(Path(__file__).parent, followlinks=True):
+        subfolders.sort()
+        for name in sorted(names):
+            if name.endswith(".py"):
+                digest.update(Path(folder, name).read_bytes())
     return digest.hexdigest()

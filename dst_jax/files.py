@@ -12,7 +12,8 @@ from typing import Any, TextIO
 def atomic_write(path: Path) -> Iterator[TextIO]:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with partial.open("w", encoding="utf-8") as file:
+        # Half of a surrogate pair cannot be encoded, and becomes the JSON escape that it was read from.
+        with partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
             yield file
         partial.replace(path)
     finally:

@@ -35,7 +35,7 @@ def main(words: Sequence[str] | None = None) -> int:
     _log_to_stderr()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # JSON Lines is UTF-8 whatever the locale is.
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         status: int = COMMANDS[arguments.command].run(arguments)
         sys.stdout.flush()

@@ -119,11 +119,13 @@ class Tracker:
             for slot, value in context.state.items()
             if value is not None and not is_empty(check_text(value, f"The value of {slot!r}"))
         }
-        history = []
-        for pair in list(context.history or ())[-MAX_HISTORY:]:
-            if not isinstance(pair, tuple | list) or len(pair) != 2:
-                raise UserError("history must be a list of (system, user) pairs.")
-            history.append((check_text(pair[0], "history's system"), check_text(pair[1], "history's user")))
+        earlier = context.history or ()
+        pairs = list(earlier)[-MAX_HISTORY:] if isinstance(earlier, Iterable) else [earlier]
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+            raise UserError("history must be a list of (system, user) pairs.")
+        history = [
+            (check_text(system, "history's system"), check_text(user, "history's user")) for system, user in pairs
+        ]
         return Context(state, check_text(context.system, "system"), check_text(context.user, "user"), history)
 
     def _result(self, context: Context, passage: Passage, decoded: Decoded, row: int, text_length: int) -> TurnResult:

@@ -4,7 +4,6 @@ import contextlib
 import io
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import filelock
@@ -12,7 +11,6 @@ import filelock
 from dst_jax.cache import cache_folder, code_hash
 from dst_jax.dialogue import SPLITS, Dialogue, Turn, labelled
 from dst_jax.errors import UserError
-from dst_jax.input_pipeline import corpora
 from dst_jax.input_pipeline.corpora.source import Source
 from dst_jax.input_pipeline.tensorflow_on_cpu import tfds
 
@@ -54,7 +52,7 @@ class DialogueCorpus(tfds.core.GeneratorBasedBuilder):
 
 def prepared_splits(source: Source) -> dict[str, list[Dialogue]]:
     """TFDS never notices a changed file or reader, so the folder is named after the content of both."""
-    folder = cache_folder("prepared") / f"{source.content_hash[:16]}-{code_hash(Path(corpora.__file__).parent)[:8]}"
+    folder = cache_folder("prepared") / f"{source.content_hash[:16]}-{code_hash()[:8]}"
     tfds.disable_progress_bar()
     # TFDS narrates to stdout, which is for results.
     with filelock.FileLock(folder.with_suffix(".lock")), contextlib.redirect_stdout(io.StringIO()):

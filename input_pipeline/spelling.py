@@ -23,6 +23,10 @@ MIN_SHARE_OF_NAME = 0.45
 MIN_SHARE_OF_USES = 0.33
 MOST = 0.8
 
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*")
+# An address, a grade such as "B-", or a number such as ".5" or "-$5".
+_EVERY_CHARACTER_COUNTS = re.compile(r"\w@\w|\w-$|^\.\d|^-[^\w\s]")
+
 
 @dataclass(frozen=True)
 class SlotSpelling:
@@ -33,22 +37,38 @@ class SlotSpelling:
     holds_times: bool = False
 
     def key(self, phrase: str) -> str:
+        """Equal for phrases that mean the same, as far as case, spacing and punctuation can tell."""
+        if _EVERY_CHARACTER_COUNTS.search(phrase):
+            return phrase.casefold()
         return self._time(phrase) or words_of(phrase).key
 
     def label(self, phrase: str) -> str:
-        return self.labels.get(self.key(phrase)) or self._time(phrase) or phrase
+        if known := self.labels.get(self.key(phrase)):
+            return known
+        if time := self._time(phrase):
+            return time if self._pads_hours or phrase.startswith("0") else time.removeprefix("0")
+        return phrase
 
     def mentions(self, value: str, text: str) -> list[CharacterRange]:
         """Every range of the text that `label` turns into this value, letter case aside."""
-        words, value = words_of(text), value.casefold()
-        keys = {words_of(value).key, *self._keys_of_label.get(value, ())}
-        found = {found for key in keys for found in words.find(key)}
+        words, (before, after), value = words_of(text), words_of(value).edges, value.casefold()
+        found = {
+            (start - len(before) * text.endswith(before, 0, start), end + len(after) * text.startswith(after, end))
+            for key in {words_of(value).key, *self._keys_of_label.get(value, ())}
+            for start, end in words.find(key)
+        }
         if time := self._time(value):
             found.update(clock.find_time(text, time))
         return sorted((start, end) for start, end in found if self.label(text[start:end]).casefold() == value)
 
     def _time(self, phrase: str) -> str | None:
         return clock.as_time(phrase) if self.holds_times else None
+
+    @cached_property
+    def _pads_hours(self) -> bool:
+        """Whether the labels write "08:45" more often than "8:45"."""
+        lengths = Counter(len(label) for key, label in self.labels.items() if key.startswith("0"))
+        return lengths[len("08:45")] > lengths[len("8:45")]
 
     @cached_property
     def _keys_of_label(self) -> dict[str, list[str]]:
@@ -102,10 +122,8 @@ def _rewordings(updates: Iterable[tuple[str, str]], plain: SlotSpelling) -> Iter
         label = words_of(value)
         if value == DONTCARE or not label.key or plain.mentions(value, text):
             continue
-        numbers = re.findall(r"\d+", label.key)
-        phrases = [
-            key for key in words_of(text).phrase_keys(len(label.parts) + 1) if re.findall(r"\d+", key) == numbers
-        ]
+        numbers = _NUMBER.findall(label.key)
+        phrases = [key for key in words_of(text).phrase_keys(len(label.parts) + 1) if _NUMBER.findall(key) == numbers]
         typo = process.extractOne(
             label.key, phrases, scorer=OSA.normalized_similarity, score_cutoff=MIN_TYPO_SIMILARITY
         )

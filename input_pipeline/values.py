@@ -31,12 +31,21 @@ def generated_value(
     """`sources` index the padded text, then the state; they are negative for tokens that were not copied."""
     first, last = sources[0], sources[-1]
     one_run = first >= 0 and list(sources) == list(range(first, last + 1))
+    known = featuriser.label_of_tokens[slot].get(tuple(tokens))
     if one_run and (value := extracted_value(featuriser, passage, slot, first, last)).span:
-        return value
+        # A known label may be only part of the word that it was copied from: "cheap" of "cheaply".
+        return value._replace(text=known) if known and _cuts_a_word(passage, first, last) else value
     pieces = [utterance.piece for utterance in passage.utterances]
     pieces += [piece._replace(position=piece.position + text_length) for piece in passage.values.values()]
-    known = None if one_run else featuriser.label_of_tokens[slot].get(tuple(tokens))
+    known = None if one_run else known
     return Value(known or featuriser.lexicon.spellings[slot].label(_spell(featuriser, pieces, tokens, sources)))
+
+
+def _cuts_a_word(passage: Passage, first: int, last: int) -> bool:
+    piece = next(utterance.piece for utterance in passage.utterances if utterance.piece.holds(first))
+    start, end = piece.character_range(first, last)
+    whole_start, whole_end = words_of(piece.text).widen(start, end)
+    return whole_start < start or whole_end > end
 
 
 def _spell(featuriser: Featuriser, pieces: Sequence[Piece], tokens: Sequence[int], sources: Sequence[int]) -> str:

@@ -47,9 +47,18 @@ class Words:
         return [key for first in range(len(self.parts)) for key in accumulate(self.parts[first : first + max_words])]
 
     def widen(self, start: int, end: int) -> CharacterRange:
-        """The whole words that a range touches; the range itself if it touches none."""
-        touched = [(first, last) for first, last in self.ranges if first < end and last > start]
-        return (touched[0][0], touched[-1][1]) if touched else (start, end)
+        """Grows a range until it cuts no word, and trims the spaces that some tokenizers include."""
+        for first, last in self.ranges:
+            if first < end and last > start:
+                start, end = min(start, first), max(end, last)
+        phrase = self.text[start:end]
+        start += len(phrase) - len(phrase.lstrip())
+        return start, start + len(phrase.strip())
+
+    @property
+    def edges(self) -> tuple[str, str]:
+        """The punctuation before the first word and after the last."""
+        return (self.text[: self.ranges[0][0]], self.text[self.ranges[-1][1] :]) if self.ranges else ("", "")
 
 
 @functools.lru_cache(maxsize=2048)

@@ -25,9 +25,11 @@ case ${1:-} in
 esac
 platform=$1
 shift
+[[ $platform != cpu ]] || export JAX_PLATFORMS=cpu
 
 [[ -x $venv/bin/python ]] || run "${PYTHON:-python3}" -m venv "$venv"
 run "$venv/bin/python" -m pip install --quiet --editable "$package"
-# Naming the platform makes a missing accelerator an error, not a slow run on the CPU.
-[[ $platform == cpu ]] || platform+=,cpu
-become env "JAX_PLATFORMS=$platform" "$venv/bin/python" -m dst_jax.main train "$@"
+# Without its accelerator JAX would fall back to a slow run on the CPU.
+run "$venv/bin/python" -c "import jax; jax.devices('$platform')" 2>/dev/null ||
+  { echo "error: JAX finds no $platform device on this machine." >&2 && exit 1; }
+become "$venv/bin/python" -m dst_jax.main train "$@"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+import chex
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -38,6 +39,7 @@ def choose_operations(
     logits: Float[Array, "batch slot operation"], filled: Bool[Array, "batch slot"], threshold: float
 ) -> tuple[Int[Array, "batch slot"], Float[Array, "batch slot"]]:
     """Decides whether a slot gets a value before deciding how, so the two ways do not split the vote."""
+    chex.assert_shape(logits, (*filled.shape, len(Operation)))
     probabilities = nn.softmax(logits)
     carryover, generate, extract, null = (probabilities[..., operation] for operation in Operation)
     updated = generate + extract > threshold

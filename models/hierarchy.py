@@ -2,6 +2,7 @@
 
 from urllib.parse import quote
 
+import chex
 import flax.linen as nn
 import jax.numpy as jnp
 from jax import Array
@@ -23,6 +24,7 @@ class NodeAttention(nn.Module):
         self, queries: Float[Array, "query width"], nodes: Float[Array, "node width"]
     ) -> Float[Array, "query width"]:
         width = nodes.shape[-1]
+        chex.assert_shape([queries, nodes], (None, width))
         weights = nn.softmax(nn.Dense(width, use_bias=False)(queries) @ nodes.T * width**-0.5)
         # At full strength, siblings that attend to each other merge into one vector early in training.
         return self.param("gain", nn.initializers.constant(0.1), (width,)) * (weights @ nodes)
@@ -41,6 +43,7 @@ class Level(nn.Module):
     @nn.compact
     def __call__(self, states: Float[Array, "slot width"]) -> Float[Array, "slot width"]:
         width = states.shape[-1]
+        chex.assert_shape(states, (len(self.node_of_state), width))
         names = sorted(set(self.node_of_state))
         nodes = jnp.stack([self.param(node_weight_name(name), nn.initializers.normal(1.0), (width,)) for name in names])
         nodes = nodes + NodeAttention(name="among_siblings")(nodes, nodes)

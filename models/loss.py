@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
 import optax
@@ -9,6 +10,7 @@ from jax import Array
 from jaxtyping import Float
 
 from dst_jax.batch import Batch, is_real
+from dst_jax.dialogue import Operation
 from dst_jax.models.geex import Scores
 from dst_jax.models.layers import mask_logits
 
@@ -30,6 +32,8 @@ class Losses(NamedTuple):
 
 def geex_losses(scores: Scores, batch: Batch) -> Losses:
     targets = batch.targets
+    chex.assert_shape(scores.operation_logits, (*batch.operations.shape, len(Operation)))
+    chex.assert_equal_shape([scores.token_probabilities, targets.tokens])
     operation = optax.softmax_cross_entropy_with_integer_labels(scores.operation_logits, batch.operations)
 
     # Labels do not say which "2" of "2 nights for 2 people" is meant, so any mention counts.

@@ -46,7 +46,7 @@ def test_evaluate_stops_at_slots_the_model_does_not_know(demo_run, command, tmp_
 
 
 def test_predict_returns_the_same_dialogues_with_states(demo_run, command, tmp_path):
-    turn = {"system": "", "user": "I need a hotel in the east.", "at": "9:00 ☀"}
+    turn = {"system": "", "user": "I need a hotel in the east.", "at": "9:00 ☀ \ud83d"}
     records = [{"id": 7, "channel": "web", "turns": [turn]}, {"id": "empty", "turns": []}]
     (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, records)))
     code, output, _ = command("predict", f"--model={demo_run[0]}", tmp_path / "in.jsonl")

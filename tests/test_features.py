@@ -97,7 +97,22 @@ def test_every_mention_in_the_latest_turn_is_a_target(featuriser):
     assert spans == [Span("user", 0, 1), Span("user", 5, 8), Span("system", 0, 1)]
 
 
-@pytest.mark.parametrize("value", ["ES-0048213", "José Müller", "10:30", "北京烤鸭", "$1,200.50", "🙂"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        "ES-0048213",
+        "José Müller",
+        "10:30",
+        "北京烤鸭",
+        "$1,200.50",
+        "🙂",
+        "(212) 987-6543",
+        ".5",
+        "-$50",
+        "O-",
+        "Acme Inc.",
+    ],
+)
 def test_extracted_values_come_back_as_typed(featuriser, value):
     passage = featuriser.read(Context({}, "", f"It is {value}, thanks"))
     operation, mentions = label_turn(featuriser, passage, {}, {"code": value})["code"]
@@ -118,6 +133,13 @@ def test_values_copied_from_another_slot_get_their_characters_back(featuriser, v
     passage = featuriser.read(Context({"code": value}, "", "The same"))
     tokens = featuriser.tokenizer.encode(value).ids
     assert generated_value(featuriser, passage, "town", tokens, range(32, 32 + len(tokens)), 32).text == value
+
+
+def test_a_known_label_copied_from_part_of_a_word_is_not_widened(featuriser):
+    passage = featuriser.read(Context({}, "", "redly"))
+    position = passage.utterances[-1].piece.position
+    value = generated_value(featuriser, passage, "colour", featuriser.tokenizer.encode("red").ids, [position], 16)
+    assert value == ("red", Span("user", 0, 5))
 
 
 @pytest.mark.parametrize("value", ["19:30", "30:19", "new york", "york red"])

@@ -74,6 +74,17 @@ def test_a_number_never_becomes_another_number():
     assert spelling.label("room 1234 b") == "room 1234 b"
 
 
+def test_signs_and_addresses_are_never_respelled():
+    spelling = learnt(*2 * [("pay 500", "-500"), ("B", "B"), ("5", "5"), ("jo.ann@example.com", "jo.ann@example.com")])
+    typed = ["500", "B-", ".5", "joann@example.com"]
+    assert [spelling.label(phrase) for phrase in typed] == typed
+
+
+def test_a_new_time_is_padded_only_if_the_labels_are():
+    assert learnt(("09:30", "09:30"), ("10:15", "10:15")).label("8:45") == "08:45"
+    assert learnt(("9:30", "9:30"), ("10:15", "10:15")).label("8:45") == "8:45"
+
+
 def test_number_words_and_times_convert_only_in_slots_that_hold_them():
     assert learnt(("for 4", "4")).label("Three") == "3"
     assert learnt(("at 10:15", "10:15")).label("7:30 pm") == "19:30"

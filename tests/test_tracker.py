@@ -9,6 +9,7 @@ import pytest
 from dst_jax import Context, Conversation, Operation, Span, Tracker, Turn, UserError
 from dst_jax import tracker as tracker_module
 from dst_jax.input_pipeline.corpora.synthetic import synthetic_dialogues
+from dst_jax.input_pipeline.features import Featuriser
 from dst_jax.models.decoding import decode
 from tests.support import run_python
 
@@ -73,6 +74,15 @@ def test_labels_do_not_reach_predictions(tracker, label):
     assert list(tracker.track(relabelled)) == list(tracker.track(DIALOGUES))
 
 
+def test_the_model_is_given_earlier_turns_and_no_later_ones(tracker, monkeypatch):
+    contexts, read = [], Featuriser.read
+    monkeypatch.setattr(Featuriser, "read", lambda self, context: contexts.append(context) or read(self, context))
+    pairs = next(tracker.track(DIALOGUES[:1])).pairs
+    assert [[*context.history, (context.system, context.user)] for context in contexts] == [
+        pairs[: turn + 1] for turn in range(len(pairs))
+    ]
+
+
 def test_an_over_long_turn_is_flagged(tracker, caplog):
     assert tracker.step({}, "Well, " * 500, "I need a hotel in the east.").truncated
     assert "It was cut" in caplog.text
@@ -87,6 +97,7 @@ def test_an_over_long_turn_is_flagged(tracker, caplog):
         (Context({}, None, ""), "system must be text"),
         (Context({}, "", "a" * 100_001), "The limit is 100,000"),
         (Context({}, "", "", history=["Hi"]), "pairs"),
+        (Context({}, "", "", history=5), "pairs"),
     ],
 )
 def test_bad_arguments_are_named(tracker, context, message):

@@ -50,9 +50,8 @@ def train_steps(
         for step, batch in zip(range(first + 1, config.steps + 1), batches, strict=False):
             state, losses = train_step(state, batch)
             progress.add(losses)
-            stopping = bool(signals)
             scoring = step % config.evaluate_every == 0 or step == config.steps
-            saving = scoring or stopping or step % config.checkpoint_every == 0
+            saving = scoring or bool(signals) or step % config.checkpoint_every == 0
             if saving or step % REPORT_EVERY == 0:
                 progress.report(step)
             if saving:
@@ -61,7 +60,8 @@ def train_steps(
                 dev = score_on_dev(state) if scoring else None
                 checkpoints.save(state, dev.joint_accuracy if dev else None)
                 progress.report_saved(step, dev)
-            if stopping:
+            # A signal that came while scoring or saving needs no further step.
+            if saving and signals:
                 raise Interrupted(signals[0], step)
     return state
 

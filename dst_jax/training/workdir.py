@@ -11,8 +11,6 @@ from typing import Any
 import filelock
 from flax.traverse_util import flatten_dict
 
-import dst_jax
-from dst_jax import input_pipeline, models
 from dst_jax.cache import code_hash
 from dst_jax.config import Config
 from dst_jax.errors import UserError
@@ -65,14 +63,14 @@ class Workdir:
                 f"Another process is training in {self.path}. Stop it, or pass another --workdir."
             ) from error
         with lock:
-            if (recorded := self._read_record()) and recorded["code_hash"] != _code_hash():
+            if (recorded := self._read_record()) and recorded["code_hash"] != code_hash():
                 log.warning("The code has changed since this run began, so its result may differ from a fresh run's.")
             yield
 
     def record_run(self, config: Config, data_hash: str) -> None:
         """Called once set-up has succeeded, so that a mistyped command does not take the folder."""
         if not self.record.exists():
-            record = {"format_version": FORMAT_VERSION, "data_hash": data_hash, "code_hash": _code_hash()}
+            record = {"format_version": FORMAT_VERSION, "data_hash": data_hash, "code_hash": code_hash()}
             write_json(self.record, record | {"config": config.model_dump(mode="json")})
 
     def _read_record(self) -> dict[str, Any] | None:
@@ -106,10 +104,3 @@ class Workdir:
 
     def _refusal(self, reason: str) -> UserError:
         return UserError(f"{self.path} holds a different run: {reason}. Pass another --workdir.")
-
-
-def _code_hash() -> str:
-    # In a checkout the last two are links, which a walk of the first does not follow.
-    root = Path(dst_jax.__file__).parent
-    linked = (Path(package.__file__ or "").parent for package in (models, input_pipeline))
-    return code_hash(root, *(folder for folder in linked if folder.is_symlink()))
