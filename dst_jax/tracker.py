@@ -9,13 +9,11 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from dst_jax.batch import Decoded, is_real
-from dst_jax.dialogue import MAX_HISTORY, Context, Dialogue, Operation, TurnResult, Update, check_text, is_empty
+from dst_jax.dialogue import MAX_HISTORY, Context, Dialogue, TurnResult, check_text, is_empty
 from dst_jax.errors import UserError
 from dst_jax.export import SavedModel, load_model
-from dst_jax.input_pipeline.passage import Passage
-from dst_jax.input_pipeline.values import Value, extracted_value, generated_value
 from dst_jax.models.decoding import decode
+from dst_jax.updates import turn_result
 
 log = logging.getLogger(__name__)
 
@@ -75,10 +73,14 @@ class Tracker:
         """Tracks one turn each of several conversations, with the results that `step` would give."""
         contexts = [self._checked(context) for context in contexts]
         passages = [self._featuriser.read(context) for context in contexts]
+        if any(passage.truncated for passage in passages):
+            limit = max(self.blueprint.config.features.lengths)
+            log.warning("A turn is longer than the model's %d tokens. It was cut, the system's words first.", limit)
         order = sorted(range(len(contexts)), key=lambda index: passages[index].length)
         size = CPU_BATCH_SIZE if jax.default_backend() == "cpu" else ACCELERATOR_BATCH_SIZE
         size = size if len(contexts) > 1 else 1
 
+        # Every batch is sent off before any is read, so that the device works while Python does.
         pending = []
         for first in range(0, len(order), size):
             rows = order[first : first + size]
@@ -88,7 +90,9 @@ class Tracker:
         for rows, text_length, on_device in pending:
             decoded = jax.tree.map(np.asarray, on_device)
             for place, row in enumerate(rows):
-                results[row] = self._result(contexts[row], passages[row], decoded, place, text_length)
+                results[row] = turn_result(
+                    self._featuriser, contexts[row].state, passages[row], decoded, place, text_length
+                )
         return [results[row] for row in range(len(contexts))]
 
     def track(self, dialogues: Iterable[Dialogue]) -> Iterator[Dialogue]:
@@ -127,38 +131,3 @@ class Tracker:
             (check_text(system, "history's system"), check_text(user, "history's user")) for system, user in pairs
         ]
         return Context(state, check_text(context.system, "system"), check_text(context.user, "user"), history)
-
-    def _result(self, context: Context, passage: Passage, decoded: Decoded, row: int, text_length: int) -> TurnResult:
-        if passage.truncated:
-            log.warning(
-                "A turn is longer than the model's %d tokens. It was cut, the system's words first.",
-                max(self.blueprint.config.features.lengths),
-            )
-        state, updates = {}, {}
-        for index, (slot, code) in enumerate(zip(self.slots, decoded.operations[row].tolist(), strict=True)):
-            previous = context.state.get(slot)
-            if code == Operation.NULL:
-                if previous is not None:
-                    updates[slot] = Update(Operation.NULL, None, float(decoded.probability[row, index]))
-                continue
-            if code != Operation.CARRYOVER:
-                value, probability = self._value(passage, decoded, (row, index), text_length)
-                if not is_empty(value.text) and value.text.casefold() != (previous or "").casefold():
-                    confidence = float(decoded.probability[row, index]) * probability
-                    updates[slot] = Update(Operation(code), value.text, confidence, value.span)
-                    previous = value.text
-            if previous is not None:
-                state[slot] = previous
-        return TurnResult(state, updates, passage.truncated)
-
-    def _value(self, passage: Passage, decoded: Decoded, at: tuple[int, int], text_length: int) -> tuple[Value, float]:
-        slot = self.slots[at[1]]
-        if decoded.operations[at] == Operation.EXTRACT:
-            start, end, probability = (array[at].item() for array in decoded.extracted)
-            return extracted_value(self._featuriser, passage, slot, start, end), probability
-        tokens, sources, likelihood = (array[at] for array in decoded.generated)
-        written = is_real(tokens)
-        value = generated_value(
-            self._featuriser, passage, slot, tokens[written].tolist(), sources[written].tolist(), text_length
-        )
-        return value, likelihood.item()
