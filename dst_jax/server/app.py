@@ -58,7 +58,7 @@ def make_app(tracker: Tracker) -> FastAPI:
         """Tracks one turn."""
         result = tracker.step(request.state, request.system, request.user, request.history)
         updates = {
-            slot: SlotUpdate(**dataclasses.asdict(update) | {"operation": update.operation.name.lower()})
+            slot: SlotUpdate.model_validate(dataclasses.asdict(update) | {"operation": update.operation.name.lower()})
             for slot, update in result.updates.items()
         }
         return StepResponse(state=result.state, updates=updates, truncated=result.truncated)

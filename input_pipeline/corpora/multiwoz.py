@@ -74,7 +74,7 @@ def _turns(utterances: Sequence[Mapping[str, Any]]) -> Iterator[Turn]:
     for user, reply in itertools.zip_longest(utterances[::2], utterances[1::2]):
         metadata = reply and reply.get("metadata")
         yield Turn(system, user["text"], _state(metadata) if metadata else None)
-        system = reply and reply["text"]
+        system = reply["text"] if reply else ""
 
 
 def _state(metadata: Mapping[str, Any]) -> State:
