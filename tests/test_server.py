@@ -97,7 +97,8 @@ def test_the_page_tracks_a_conversation_and_keeps_text_as_text(port):
             page.get_by_role("button", name="Track").click()
             expect(page.locator("#turns .user").last).to_have_text(user)
 
-        say("I need a 🙂 hotel in the east.")
+        # The tokenizer skips this character, and JavaScript counts it twice.
+        say("I need a \U000e0067hotel in the east.")
         expect(page.locator("mark")).to_have_text("east")
         expect(page.locator("#state td")).to_have_text(["hotel-area", "east", re.compile(r"extract, \d+%")])
         say("<b>bold</b> &amp; <img src=x>")
