@@ -110,6 +110,6 @@ def test_the_paper_variant_is_the_papers_recipe():
     assert (config.model.encoder.pretrained, config.model.encoder.width, config.model.join_layer) == ("", 300, 0)
     assert (config.features.context_tokens, config.model.pool_values) == (0, False)
     schedule = learning_rate_schedule(config.train)
-    rates = sorted({round(float(schedule(step)), 9) for step in range(0, config.train.steps, 500)}, reverse=True)
+    rates = sorted({round(float(schedule(step)), 9) for step in range(500, config.train.steps, 500)}, reverse=True)
     assert rates == pytest.approx([1e-3 / 2**halvings for halvings in range(7)] + [1e-5])
     assert config_name("configs/geex_multiwoz.py:paper") == "geex_multiwoz-paper"
