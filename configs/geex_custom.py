@@ -18,5 +18,6 @@ def get_config() -> ConfigDict:
     config.model.word_dropout = 0.05
     config.features.context_tokens = 0
     config.features.lengths = (32, 48, 256)
+    config.augment.stale_values = 0.3
     config.train.learning_rate = 2e-4
     return config

@@ -7,10 +7,12 @@ import jax
 import numpy as np
 import pytest
 
-from dst_jax import Operation, UserError
+from dst_jax import Context, Operation, UserError
 from dst_jax.batch import PADDING
 from dst_jax.config import AugmentConfig, Config, TrainConfig
+from dst_jax.config.slots import Slot
 from dst_jax.input_pipeline.augment.augmenter import Augmenter
+from dst_jax.input_pipeline.augment.stale import StaleValues
 from dst_jax.input_pipeline.batches import training_batches
 from dst_jax.input_pipeline.corpora.synthetic import synthetic_dialogues
 from dst_jax.input_pipeline.labels import make_examples
@@ -105,6 +107,29 @@ def test_a_swapped_value_changes_in_text_and_states_alike(invent):
 def test_a_forgotten_update_is_still_in_the_target():
     context, state = augmented(forget_update=1)[1]
     assert (context.state, state["to"]) == ({}, TOWNS[0])
+
+
+@pytest.mark.parametrize(
+    ("before", "user", "after", "made_stale"),
+    [
+        ({}, "For 2", {"people": "2"}, {"people"}),
+        ({"people": "2"}, "Yes, for 2", {"people": "2"}, {"people"}),
+        ({"people": "2"}, "Thanks", {"people": "2"}, set()),
+        ({"people": "2"}, "For 2 nights", {"people": "2", "nights": "2"}, {"nights"}),
+        ({}, "With 2", {"extras": "2"}, set()),
+    ],
+)
+def test_only_a_slot_that_the_turn_sets_is_given_a_stale_value(before, user, after, made_stale):
+    train = [dialogue(("", "7", dict.fromkeys(["people", "nights", "extras"], "7")))]
+    stale = StaleValues(1, featuriser_for(train, Slot(name="extras", separator=",")), train)
+    context = stale.put_into(Context(before, "", user), after, random.Random(0))
+    assert context.state == before | dict.fromkeys(made_stale, "7")
+
+
+def test_a_stale_value_leaves_the_target_as_it_was():
+    first_turns = augmented(stale_values=1)[::2]
+    assert [state for _, state in first_turns] == [trip.states[0] for trip in TRIPS]
+    assert any(context.state["to"] != state["to"] for context, state in first_turns)
 
 
 def test_a_worker_that_dies_gives_a_message():

@@ -17,6 +17,8 @@ class AugmentConfig(Settings):
     """Chance that a turn is shown without earlier turns, as callers may leave them out."""
     forget_update: Share = 0.1
     """Chance that the previous state lacks the last turn's update, which teaches its repair."""
+    stale_values: Share = 0.0
+    """Chance that a slot which a turn sets held another value before, which teaches changes of mind."""
     drills: Share = 0.0
     """Turns made from templates, as a share of the real ones: short answers, corrections, refusals.
 

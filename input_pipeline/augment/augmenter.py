@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dst_jax.config import AugmentConfig
 from dst_jax.dialogue import Context, Dialogue, State
 from dst_jax.input_pipeline.augment.drills import Drills, drill_count
+from dst_jax.input_pipeline.augment.stale import StaleValues
 from dst_jax.input_pipeline.augment.swaps import ValueSwapper
 from dst_jax.input_pipeline.features import Featuriser
 from dst_jax.input_pipeline.labels import find_mentions
@@ -16,6 +17,7 @@ class Augmenter:
     def __init__(self, config: AugmentConfig, featuriser: Featuriser, train: Sequence[Dialogue]) -> None:
         self._config, self._featuriser = config, featuriser
         self._swapper = ValueSwapper(config, featuriser, train)
+        self._stale = StaleValues(config.stale_values, featuriser, train)
         self._drill_count = drill_count(config.drills, train)
         self._drills = Drills(train, self._swapper.invent)
 
@@ -24,7 +26,8 @@ class Augmenter:
         for dialogue in self._swapper.dialogues(rng):
             state_before_last: State = {}
             for context, state in dialogue.labelled_contexts():
-                yield self._vary_context(context, state_before_last, state, rng), state
+                varied = self._vary_context(context, state_before_last, state, rng)
+                yield self._stale.put_into(varied, state, rng), state
                 state_before_last = dict(context.state)
         yield from (self._drills.make(rng) for _ in range(self._drill_count))
 
