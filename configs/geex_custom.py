@@ -15,9 +15,9 @@ def get_config() -> ConfigDict:
     config.model.encoder.layers = 6
     config.model.join_layer = 4
     config.model.dropout = 0.1
-    config.model.word_dropout = 0.05
     config.features.context_tokens = 0
     config.features.lengths = (32, 48, 256)
+    config.augment.invent_for_settled = False
     config.augment.stale_values = 0.3
     config.train.learning_rate = 2e-4
     return config

@@ -104,6 +104,13 @@ def test_a_swapped_value_changes_in_text_and_states_alike(invent):
     assert [state["to"] for _, state in second_turns] != TOWNS * 2
 
 
+@pytest.mark.parametrize(("train", "invented"), [(TRIPS, True), (TRIPS * 2, False)])
+def test_a_slot_whose_labels_recur_can_be_spared_made_up_values(train, invented):
+    config = AugmentConfig(swap_values=1, invent_values=1, invent_for_settled=False)
+    turns = Augmenter(config, featuriser_for(train), train).turns(random.Random(0))
+    assert any(state["to"] not in TOWNS for _, state in turns) == invented
+
+
 def test_a_forgotten_update_is_still_in_the_target():
     context, state = augmented(forget_update=1)[1]
     assert (context.state, state["to"]) == ({}, TOWNS[0])

@@ -16,7 +16,7 @@ def saying(user, count=1):
 
 def test_the_run_grows_more_slowly_than_the_data():
     runs = [resolve.with_run_length(Config(), saying("Hi", turns)).train for turns in (200, 50_000)]
-    assert [(run.steps, run.evaluate_every) for run in runs] == [(619, 155), (9_783, 2_446)]
+    assert [(run.steps, run.evaluate_every) for run in runs] == [(310, 78), (4_892, 1_223)]
 
 
 def test_a_given_run_length_stands():

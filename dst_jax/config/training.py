@@ -13,6 +13,8 @@ class AugmentConfig(Settings):
     """Chance that a value is replaced by another throughout its dialogue."""
     invent_values: Share = 0.2
     """Share of those replacements that are made up instead of taken from the training split."""
+    invent_for_settled: bool = True
+    """Whether a slot whose labels nearly all recur gets made-up values too. On little data, odd words then fill it."""
     drop_history: Share = 0.15
     """Chance that a turn is shown without earlier turns, as callers may leave them out."""
     forget_update: Share = 0.1
@@ -30,7 +32,7 @@ class TrainConfig(Settings):
     start_from: str = ""
     """A trained model to go on from, such as "multiwoz". Its shape and tokenizer take the place of `model`'s."""
     steps: NonNegativeInt = 0
-    """0 follows the size of the data: about 650 steps for 200 turns, and 10,000 for 50,000."""
+    """0 follows the size of the data: about 300 steps for 200 turns, and 5,000 for 50,000."""
     epochs: NonNegativeInt = 0
     """The length of the run in passes over the data, if `steps` is 0."""
     batch_size: PositiveInt = 16

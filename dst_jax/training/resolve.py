@@ -15,8 +15,8 @@ from dst_jax.input_pipeline.tokenizer import Tokenizer
 
 log = logging.getLogger(__name__)
 
-# The number of passes falls with the root of the data's size: 50 over 200 turns, and 3 over 54,000.
-PASSES_OVER_ONE_TURN = 700
+# The number of passes falls with the root of the data's size: 25 over 200 turns, and 1.5 over 54,000.
+PASSES_OVER_ONE_TURN = 350
 EVALUATIONS = 4
 SAMPLED_TURNS = 2_000
 

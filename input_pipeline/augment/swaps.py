@@ -107,7 +107,9 @@ class ValueSwapper:
         return Dialogue(template.dialogue.id, tuple(turns))
 
     def _is_open(self, slot: str) -> bool:
-        return not (self._featuriser.schema[slot].values or self._featuriser.lexicon.spellings[slot].holds_times)
+        spelling = self._featuriser.lexicon.spellings[slot]
+        settled = spelling.usual and not self._config.invent_for_settled
+        return not (self._featuriser.schema[slot].values or spelling.holds_times or settled)
 
 
 def _trusted(uses: Counter[str]) -> list[str]:
