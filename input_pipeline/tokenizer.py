@@ -16,6 +16,8 @@ from dst_jax.input_pipeline.words import CharacterRange
 MIN_WORD_COUNT = 2
 
 _NORMALIZER, _SPLITTER = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+# "▁" and "Ġ" are how tokenizers write the space before a word.
+_PUNCTUATION = pre_tokenizers.Split(tokenizers.Regex('[▁Ġ]?[.,;:!?()"。，、！？]'), "isolated")  # noqa: RUF001
 
 
 class Tokens(NamedTuple):
@@ -36,6 +38,9 @@ class Tokenizer:
         if isinstance(self._backend.pre_tokenizer, pre_tokenizers.ByteLevel):
             # Otherwise a value alone has other tokens than it has inside a sentence.
             self._backend.pre_tokenizer.add_prefix_space = True
+        # A span is made of whole tokens, and some vocabularies have "12." or "€." as one.
+        splitters = filter(None, [self._backend.pre_tokenizer, _PUNCTUATION])
+        self._backend.pre_tokenizer = pre_tokenizers.Sequence(list(splitters))
         self.start_token, self.end_token = self._backend.encode("").ids
         # Beyond naming the markers it only trims offsets, wrongly so once a space is prefixed.
         self._backend.post_processor = None

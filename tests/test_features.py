@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import tokenizers
@@ -186,6 +188,18 @@ def test_a_byte_level_tokenizer_gives_a_value_the_same_tokens_anywhere_and_all_i
     backend.post_processor = tokenizers.processors.RobertaProcessing(("</s>", 1), ("<s>", 0), add_prefix_space=False)
     ids, ranges = Tokenizer(backend.to_str()).encode("red hat red")
     assert (ids[0], ranges[0]) == (ids[-1], (0, 3))
+
+
+@pytest.mark.parametrize("backend", [tokenizers.SentencePieceBPETokenizer, tokenizers.ByteLevelBPETokenizer])
+@pytest.mark.parametrize(("text", "value"), [("Somos 12.", "12"), ("Son 5 €, creo", "5 €"), ("Die (2)", "2")])
+def test_a_value_leaves_out_punctuation_that_the_vocabulary_joins_to_it(backend, text, value):
+    backend = backend()
+    backend.train_from_iterator([text] * 2, special_tokens=["<unk>", "<s>", "</s>"], show_progress=False)
+    backend.post_processor = tokenizers.processors.RobertaProcessing(("</s>", 2), ("<s>", 1))
+    featuriser = dataclasses.replace(featuriser_for(ORDERS), tokenizer=Tokenizer(backend.to_str()))
+    passage = featuriser.read(Context({}, "", text))
+    (mention,) = label_turn(featuriser, passage, {}, {"code": value})["code"].mentions
+    assert extracted_value(featuriser, passage, "code", *mention).text == value
 
 
 @pytest.mark.parametrize("verbatim", [False, True])
