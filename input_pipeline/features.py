@@ -9,6 +9,7 @@ import numpy as np
 from dst_jax.batch import PADDING, Inputs, Role
 from dst_jax.config import FeatureConfig
 from dst_jax.dialogue import Context, Dialogue
+from dst_jax.input_pipeline.endings import Endings
 from dst_jax.input_pipeline.near_misses import NearMisses
 from dst_jax.input_pipeline.passage import Passage, lay_out_text, lay_out_values
 from dst_jax.input_pipeline.spelling import SlotSpelling, learn_spellings
@@ -86,11 +87,16 @@ class Featuriser:
         return Inputs(text_tokens, text_roles, state_tokens, state_slots)
 
     def label(self, slot: str, phrase: str) -> str:
-        """What a decoded phrase stands for: a known spelling, a usual label that it nearly is, or itself."""
+        """What a decoded phrase stands for: a known spelling, its stem, a usual label that it nearly is, or itself."""
         spelling = self.lexicon.spellings[slot]
-        if spelling.key(phrase) not in spelling.labels:
-            phrase = self._near_misses[slot].label(phrase) or phrase
+        for mend in (self._endings[slot].without_ending, self._near_misses[slot].label):
+            if spelling.key(phrase) not in spelling.labels:
+                phrase = mend(phrase) or phrase
         return spelling.label(phrase)
+
+    @cached_property
+    def _endings(self) -> dict[str, Endings]:
+        return {slot: Endings(spelling.labels) for slot, spelling in self.lexicon.spellings.items()}
 
     @cached_property
     def _near_misses(self) -> dict[str, NearMisses]:
