@@ -3,7 +3,7 @@
 import pytest
 
 from dst_jax import UserError
-from dst_jax.config import Config, TrainConfig
+from dst_jax.config import Config, EncoderConfig, ModelConfig, TrainConfig
 from dst_jax.config.model import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
 from dst_jax.input_pipeline.tokenizer import tokenizer_from_texts
 from dst_jax.training import resolve
@@ -17,6 +17,11 @@ def saying(user, count=1):
 def test_the_run_grows_more_slowly_than_the_data():
     runs = [resolve.with_run_length(Config(), saying("Hi", turns)).train for turns in (200, 50_000)]
     assert [(run.steps, run.evaluate_every) for run in runs] == [(310, 78), (4_892, 1_223)]
+
+
+def test_the_multilingual_encoder_trains_twice_as_long():
+    config = Config(model=ModelConfig(encoder=EncoderConfig(pretrained=MULTILINGUAL_ENCODER)))
+    assert resolve.with_run_length(config, saying("Hallo", 200)).train.steps == 619
 
 
 def test_a_given_run_length_stands():

@@ -1,5 +1,6 @@
 """Builds the model that a run begins with."""
 
+import dataclasses
 import logging
 
 import jax
@@ -19,14 +20,15 @@ log = logging.getLogger(__name__)
 
 def initial_model(config: Config, corpus: Corpus) -> SavedModel:
     """Its blueprint has the config with every automatic setting filled in."""
-    config, start = resolve.with_run_length(config, corpus.train), None
+    start = None
     if start_from := config.train.start_from:
         start = load_model(start_from)
         config = resolve.with_model_of(config, start.blueprint.config.model)
         old, new = set(start.blueprint.schema.slots), set(corpus.schema.slots)
         log.info("Starting from %s, with %d slots added and %d removed.", start_from, len(new - old), len(old - new))
     begun = recipe_for(config).begin(config, corpus, start)
-    return begun._replace(weights=_all_weights(begun))
+    config = resolve.with_run_length(begun.blueprint.config, corpus.train)
+    return SavedModel(dataclasses.replace(begun.blueprint, config=config), begun.tokenizer, _all_weights(begun))
 
 
 def _all_weights(begun: SavedModel) -> Weights:
