@@ -34,7 +34,15 @@ def test_published_accuracies_are_the_stored_ones(name):
         assert f"{100 * accuracy:.2f} ({100 * low:.1f} to {100 * high:.1f})" in row
 
 
+def test_pogds_published_figures_are_the_stored_ones():
+    page = (ROOT / "docs" / "experiments.md").read_text(encoding="utf-8")
+    runs = [STORED["pogd_woz"], *STORED["pogd_woz"]["seeds"].values()]
+    runs += [variant for variant in STORED["oracles"].values() if "joint_accuracy" in str(variant)]
+    assert [run for run in runs if f"{100 * run['joint_accuracy']:.2f}" not in page] == []
+
+
 def test_the_readmes_figures_are_the_stored_ones():
+    assert f"{100 * STORED['geex_custom_woz']['test']['joint_accuracy']:.2f}" in README
     for split in ("dev", "test"):
         assert f"{100 * STORED['multiwoz'][split]['joint_accuracy']:.2f}" in README
     for ratio in ("turn_speedup_over_bert", "training_speedup_over_bert"):
