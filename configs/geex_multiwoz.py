@@ -1,6 +1,7 @@
 """GeeX on MultiWOZ.
 
 python -m dst_jax.main --config=configs/geex_multiwoz.py         # our recipe
+python -m dst_jax.main --config=configs/geex_multiwoz.py:long    # the same, on three times as many turns
 python -m dst_jax.main --config=configs/geex_multiwoz.py:paper   # the paper's, as written
 """
 
@@ -16,18 +17,32 @@ def get_config(variant: str = "") -> ConfigDict:
     config.data.corpus = "multiwoz"
     config.data.version = "2.1"
     config.model.encoder.pretrained = ENGLISH_ENCODER
+    config.model.encoder.feed_forward = 768
+    config.augment.stale_values = 0.1
     config.augment.drills = 0.04
     config.train.steps = 10_000
     if variant == "paper":
         follow_paper(config)
+    elif variant == "long":
+        lengthen(config)
     elif variant:
-        raise unknown_name("config variant", variant, ["paper"])
+        raise unknown_name("config variant", variant, ["long", "paper"])
     return config
+
+
+def lengthen(config: ConfigDict) -> None:
+    config.model.dropout = 0.1
+    config.train.batch_size = 32
+    config.train.steps = 16_000
+    config.train.learning_rate = 3e-4
+    config.train.warmup = 0.03
+    config.train.checkpoint_every = 200
 
 
 def follow_paper(config: ConfigDict) -> None:
     config.model.encoder.pretrained = ""
     config.model.encoder.width = 300
+    config.model.encoder.feed_forward = 0
     config.model.join_layer = 0
     config.model.slot_layers = 0
     config.model.pool_values = False
@@ -36,6 +51,7 @@ def follow_paper(config: ConfigDict) -> None:
     config.features.learn_spellings = False
     config.augment.swap_values = 0.0
     config.augment.forget_update = 0.0
+    config.augment.stale_values = 0.0
     config.augment.drills = 0.0
     config.train.generate_all = False
     config.train.learning_rate = 1e-3

@@ -4,10 +4,12 @@ import torch
 import transformers
 
 from dst_jax import UserError
+from dst_jax.batch import Inputs
 from dst_jax.config import EncoderConfig
 from dst_jax.config.model import ENGLISH_ENCODER
 from dst_jax.input_pipeline.pretrained import load_pretrained
 from dst_jax.models import bert
+from dst_jax.models.narrowing import narrowed
 from dst_jax.models.transformer import Transformer
 from dst_jax.models.weights import as_variables
 from tests.random_encoders import save_random_model
@@ -51,3 +53,24 @@ def test_an_unusable_encoder_is_refused_with_the_cause(tmp_path):
     (tmp_path / "model.safetensors").unlink()
     with pytest.raises(UserError, match=r"has no model\.safetensors"):
         load_pretrained(str(tmp_path))
+
+
+def test_narrowing_drops_redundant_units_and_keeps_the_output_on_new_text(tmp_path):
+    settings, _, tensors = load_pretrained(save_random_model(tmp_path, "bert"))
+    shape, weights = bert.encoder_shape(settings, 2), bert.encoder_weights(settings, tensors, 2)
+    for name in weights:
+        if "/expand/" in name:
+            weights[name] = weights[name][..., :12].repeat(2, axis=-1)
+    sample, new_text = np.random.default_rng(0).integers(5, 200, (2, 40, 9))
+    roles = np.ones_like(sample)
+
+    def output(shape, weights):
+        variables = {"params": as_variables(weights)["params"]["transformer"]}
+        return Transformer(shape).apply(variables, method=lambda m: m(m.embed(new_text, roles), roles > 0, slice(None)))
+
+    def change_with(units):
+        narrow = narrowed(shape, weights, units, Inputs(sample, roles, None, None))
+        return np.abs(output(*narrow) - output(shape, weights)).mean()
+
+    assert change_with(12) < 0.01
+    assert change_with(8) > 0.1

@@ -80,9 +80,11 @@ def test_steps_in_bfloat16_from_a_pretrained_encoder_trace_once_and_leave_its_wo
     tiny_data, tmp_path, monkeypatch
 ):
     encoder = {"model.encoder.pretrained": save_random_model(tmp_path, "bert"), "features.lengths": "128"}
+    encoder["model.encoder.feed_forward"] = "10"
     config = load_config("geex_demo", SETTINGS | encoder | {"data.path": str(tiny_data), "train.precision": "bfloat16"})
     corpus = load_corpus(open_source(tiny_data))
     initial, mesh = initial_model(config, corpus), make_mesh()
+    assert initial.weights["transformer/layers_0/expand/kernel"].shape == (16, 10)
     chex.clear_trace_counter()
     monkeypatch.setattr(geex, "geex_losses", chex.assert_max_traces(geex_losses, n=1))
 

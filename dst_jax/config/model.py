@@ -23,6 +23,11 @@ class EncoderConfig(Settings):
     """
     layers: PositiveInt = 4
     """Depth. Of a deeper pretrained model the lowest layers are kept."""
+    feed_forward: NonNegativeInt = 0
+    """Hidden units of each feed-forward block. A pretrained model keeps those that matter most on the training text.
+
+    0 keeps all, and is four times `width` when starting from scratch.
+    """
     width: PositiveInt = 300
     """Hidden size when starting from scratch."""
     heads: PositiveInt = 6

@@ -1,27 +1,35 @@
 """GeeX's training recipe."""
 
+import math
+import statistics
+from collections.abc import Sequence
 from typing import cast
 
 import jax
 import numpy as np
 
-from dst_jax.batch import Batch
+from dst_jax.batch import Batch, Inputs
 from dst_jax.config import Config, EncoderConfig, EncoderShape
+from dst_jax.dialogue import Context, Dialogue
 from dst_jax.errors import UserError
 from dst_jax.export import SavedModel
 from dst_jax.families.geex import GeexBlueprint
 from dst_jax.input_pipeline.corpus import Corpus
-from dst_jax.input_pipeline.features import learn_lexicon
+from dst_jax.input_pipeline.features import Featuriser, learn_lexicon
 from dst_jax.input_pipeline.pretrained import load_pretrained
 from dst_jax.input_pipeline.tokenizer import Tokenizer, texts_of, tokenizer_from_texts
 from dst_jax.models import bert
 from dst_jax.models.hierarchy import node_weight_name
 from dst_jax.models.loss import geex_losses
+from dst_jax.models.narrowing import narrowed
 from dst_jax.models.weights import WORD_EMBEDDINGS, Weights, as_variables
 from dst_jax.schema import Schema, SlotPath
 from dst_jax.training import resolve
 from dst_jax.training.recipe import Losses, Objective
 from dst_jax.training.teachers import load_teachers, mean_opinion
+
+# Enough for about ten tokens to each feed-forward unit that narrowing weighs.
+SAMPLE_TURNS = 320
 
 
 def begin(config: Config, corpus: Corpus, start: SavedModel | None) -> SavedModel:
@@ -33,7 +41,8 @@ def begin(config: Config, corpus: Corpus, start: SavedModel | None) -> SavedMode
         shape, tokenizer, known = _pretrained_encoder(cast(EncoderConfig, config.model.encoder))
     else:
         encoder, tokenizer = cast(EncoderConfig, config.model.encoder), tokenizer_from_texts(texts_of(corpus.train))
-        shape = EncoderShape(tokenizer.size, longest, encoder.width, 4 * encoder.width, encoder.heads, encoder.layers)
+        units = encoder.feed_forward or 4 * encoder.width
+        shape = EncoderShape(tokenizer.size, longest, encoder.width, units, encoder.heads, encoder.layers)
         known = {}
     # A position beyond the embedding table would give NaN and no error.
     if longest > shape.positions:
@@ -43,6 +52,11 @@ def begin(config: Config, corpus: Corpus, start: SavedModel | None) -> SavedMode
         known = _nodes_from_names(corpus.schema, tokenizer, np.asarray(known[WORD_EMBEDDINGS])) | known
 
     lexicon = learn_lexicon(corpus.train, corpus.schema, tokenizer, config.features)
+    if (units := cast(EncoderConfig, config.model.encoder).feed_forward) > shape.feed_forward:
+        raise UserError(f"model.encoder.feed_forward is {units}, but the pretrained encoder has {shape.feed_forward}.")
+    if 0 < units < shape.feed_forward:
+        sample = _sample(Featuriser(config.features, corpus.schema, tokenizer, lexicon), corpus.train)
+        shape, known = narrowed(shape, known, units, sample)
     begun = SavedModel(GeexBlueprint(config, corpus.schema, corpus.content_hash, shape, lexicon), tokenizer, known)
     # A mistyped teacher must be refused before the run takes its workdir.
     load_teachers(begun, bfloat16=False)
@@ -80,6 +94,15 @@ def _pretrained_encoder(config: EncoderConfig) -> tuple[EncoderShape, Tokenizer,
     if tokenizer.size > shape.vocabulary:
         raise UserError(f"The tokenizer of {config.pretrained!r} has more tokens than its model has embeddings.")
     return shape, tokenizer, weights
+
+
+def _sample(featuriser: Featuriser, train: Sequence[Dialogue]) -> Inputs:
+    """Turns from all over the training split, without the long ones, to which the others would be padded."""
+    turns = [(dialogue, turn) for dialogue in train for turn in range(len(dialogue.turns))]
+    spread = turns[:: math.ceil(len(turns) / SAMPLE_TURNS)]
+    passages = [featuriser.read(Context.at(turn, dialogue.pairs, {})) for dialogue, turn in spread]
+    usual = featuriser.bucket(statistics.median_high(passage.length for passage in passages))
+    return featuriser.inputs([passage for passage in passages if passage.length <= usual])
 
 
 def _nodes_from_names(schema: Schema, tokenizer: Tokenizer, words: np.ndarray) -> Weights:
