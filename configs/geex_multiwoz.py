@@ -1,7 +1,7 @@
 """GeeX on MultiWOZ.
 
 python -m dst_jax.main --config=configs/geex_multiwoz.py         # our recipe
-python -m dst_jax.main --config=configs/geex_multiwoz.py:long    # the same, on three times as many turns
+python -m dst_jax.main --config=configs/geex_multiwoz.py:long    # the same, on more turns and with dropout
 python -m dst_jax.main --config=configs/geex_multiwoz.py:paper   # the paper's, as written
 """
 
@@ -33,10 +33,9 @@ def get_config(variant: str = "") -> ConfigDict:
 def lengthen(config: ConfigDict) -> None:
     config.model.dropout = 0.1
     config.train.batch_size = 32
-    config.train.steps = 16_000
+    config.train.steps = 12_000
     config.train.learning_rate = 3e-4
     config.train.warmup = 0.03
-    config.train.checkpoint_every = 200
 
 
 def follow_paper(config: ConfigDict) -> None:

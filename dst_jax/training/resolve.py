@@ -35,13 +35,15 @@ def with_run_length(config: Config, train: Sequence[Dialogue]) -> Config:
 
 
 def with_model_of(config: Config, start: ModelConfig | PogdConfig) -> Config:
-    """Trained weights fit only the shape that they were trained in."""
+    """Trained weights fit only the shape that they were trained in, though they can be narrowed."""
     if start.family != config.model.family:
         raise UserError(
             f"train.start_from is a {start.family} model, but the config is for {config.model.family}. "
             f"Pass a --config whose name begins with {start.family}."
         )
     model = start.model_copy(update={name: getattr(config.model, name) for name in start.FREE_TO_DIFFER})
+    if isinstance(config.model, ModelConfig) and (units := config.model.encoder.feed_forward):
+        model = model.model_copy(update={"encoder": model.encoder.model_copy(update={"feed_forward": units})})
     return config.model_copy(update={"model": model})
 
 
