@@ -34,7 +34,7 @@ class Blueprint(abc.ABC):
         """Called on a `Batch`, it uses every weight."""
 
     @abc.abstractmethod
-    def decoder(self, tokenizer: Tokenizer) -> Callable[[Weights, Inputs], Any]:
+    def decoder(self, tokenizer: Tokenizer, weights: Weights) -> Callable[[Inputs], Any]:
         """A compiled function that answers a batch of turns with a tree of arrays."""
 
     @abc.abstractmethod

@@ -1,6 +1,5 @@
 """Tracks conversations with a trained model."""
 
-import functools
 import itertools
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -34,7 +33,7 @@ class Tracker:
         features = blueprint.config.features
         self._lengths = [length for length in sorted(features.lengths) if length >= features.context_tokens]
         self._warm = False
-        self._decode = functools.partial(blueprint.decoder(tokenizer), jax.device_put(weights, jax.local_devices()[0]))
+        self._decode = blueprint.decoder(tokenizer, jax.device_put(weights, jax.local_devices()[0]))
 
     @classmethod
     def load(cls, path: str | Path) -> Tracker:

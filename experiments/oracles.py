@@ -46,10 +46,10 @@ class Answered:
         points = examples.operations == Operation.EXTRACT
         self.labels = Labels(points | (examples.operations == Operation.GENERATE), points)
 
-        decode, self._length = self._blueprint.decoder(model.tokenizer), examples.inputs.text_tokens.shape[1]
-        weights = jax.device_put(model.weights)
+        decode = self._blueprint.decoder(model.tokenizer, jax.device_put(model.weights))
+        self._length = examples.inputs.text_tokens.shape[1]
         batches = [
-            decode(weights, jax.tree.map(lambda array, first=first: array[first : first + BATCH_SIZE], examples.inputs))
+            decode(jax.tree.map(lambda array, first=first: array[first : first + BATCH_SIZE], examples.inputs))
             for first in range(0, len(turns), BATCH_SIZE)
         ]
         self.answers: Answers = jax.tree.map(lambda *parts: np.concatenate(parts), *batches)

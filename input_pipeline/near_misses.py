@@ -14,6 +14,11 @@ LETTERS_FOR_AN_EDIT = (6, 11, 18)
 MIN_LABELS_PER_FILLER = 4
 
 
+def is_exact(phrase: str) -> bool:
+    """In a code, a number or an address, every character is meant."""
+    return bool(re.search(r"[\d@]", phrase))
+
+
 class NearMisses:
     def __init__(self, labels: Sequence[str], is_word: Callable[[str], bool]) -> None:
         """`labels` has the commonest first. `is_word` says whether a word is spelt as some real word is."""
@@ -23,8 +28,7 @@ class NearMisses:
         self._fillers = {word for word, count in uses.items() if count >= MIN_LABELS_PER_FILLER}
 
     def label(self, phrase: str) -> str | None:
-        # In a code, a number or an address, every character is meant.
-        if re.search(r"[\d@]", phrase):
+        if is_exact(phrase):
             return None
         said = words_of(phrase).parts
         return self._misspelt(said) or self._shortened(said)

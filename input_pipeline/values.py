@@ -7,8 +7,11 @@ from typing import NamedTuple
 from dst_jax.batch import Tag
 from dst_jax.dialogue import Span
 from dst_jax.input_pipeline.features import Featuriser
+from dst_jax.input_pipeline.near_misses import is_exact
 from dst_jax.input_pipeline.passage import Passage, Piece
 from dst_jax.input_pipeline.words import is_spaced_letter, words_of
+
+SURE = 0.9
 
 
 class Value(NamedTuple):
@@ -22,6 +25,15 @@ def extracted_value(featuriser: Featuriser, passage: Passage, slot: str, first: 
         return Value(featuriser.label(slot, said.words), said.span)
     # Only a turn with no words at all gives a span outside every utterance.
     return Value("")
+
+
+def respelt_value(featuriser: Featuriser, slot: str, extracted: Value, generated: Value, probability: float) -> Value:
+    """An unknown phrase gives way to a usual label that the generator is sure of: "südlich" to "süden"."""
+    spelling = featuriser.lexicon.spellings[slot]
+    is_open_to_doubt = spelling.key(extracted.text) not in spelling.labels and not is_exact(extracted.text)
+    if is_open_to_doubt and probability > SURE and generated.text in spelling.usual:
+        return Value(generated.text, extracted.span)
+    return extracted
 
 
 def edited_value(featuriser: Featuriser, passage: Passage, slot: str, previous: str, tags: Sequence[int]) -> Value:

@@ -15,24 +15,30 @@ from jaxtyping import Bool, Float, Int
 from dst_jax.batch import PADDING, Decoded, Extracted, Generated, Inputs, Tagged
 from dst_jax.dialogue import Operation
 from dst_jax.models.extractor import best_span
-from dst_jax.models.geex import Encoded, GeeX, Selected
+from dst_jax.models.geex import Constants, Encoded, GeeX, Selected
 from dst_jax.models.generator import probability_of
 from dst_jax.models.tagger import best_tags
 from dst_jax.models.weights import Weights, apply
 
 
-def decode(model: GeeX, max_value_tokens: int, weights: Weights, inputs: Inputs) -> Decoded:
-    encoded = apply(model, weights, GeeX.encode, inputs)
+def constants_of(model: GeeX, weights: Weights) -> Constants:
+    return apply(model, weights, GeeX.constants)
+
+
+def decode(model: GeeX, max_value_tokens: int, weights: Weights, constants: Constants, inputs: Inputs) -> Decoded:
+    encoded = apply(model, weights, GeeX.encode, constants, inputs)
     filled = (inputs.state_slots[:, :, None] == jnp.arange(len(model.paths))).any(axis=1)
     operations, probability = choose_operations(encoded.operation_logits, filled, model.config.update_threshold)
-    edited = (operations == Operation.EXTRACT) & np.isin(np.arange(len(model.paths)), model.list_slots)
+    extracted, slots = operations == Operation.EXTRACT, np.arange(len(model.paths))
+    edited = extracted & np.isin(slots, model.list_slots)
+    generated = (operations == Operation.GENERATE) | (extracted & np.isin(slots, model.respelt_slots))
     extract = partial(_extract, model, weights)
-    generate = partial(_generate, model, weights, max_value_tokens)
+    generate = partial(_generate, model, weights, constants, max_value_tokens)
     return Decoded(
         operations,
         probability,
-        _decode_where(operations == Operation.EXTRACT, encoded, extract),
-        _decode_where(operations == Operation.GENERATE, encoded, generate),
+        _decode_where(extracted, encoded, extract),
+        _decode_where(generated, encoded, generate),
         _decode_where(edited, encoded, partial(_tag, model, weights)) if model.list_slots else None,
     )
 
@@ -88,7 +94,7 @@ class _Progress(NamedTuple):
     values: Generated
 
 
-def _generate(model: GeeX, weights: Weights, max_tokens: int, selected: Selected) -> Generated:
+def _generate(model: GeeX, weights: Weights, constants: Constants, max_tokens: int, selected: Selected) -> Generated:
     """Greedy decoding, until every value has ended."""
     pool, sources, vocabulary = len(selected.slots), selected.sources, jnp.array(model.value_vocabulary)
     candidates = jnp.concatenate([sources.tokens, jnp.tile(vocabulary, (pool, 1))], axis=1)
@@ -96,7 +102,7 @@ def _generate(model: GeeX, weights: Weights, max_tokens: int, selected: Selected
     def write_token(progress: _Progress) -> _Progress:
         step, writing, values = progress.step, progress.writing, progress.values
         memory, probabilities = apply(
-            model, weights, GeeX.generate, progress.memory, progress.previous[:, None], selected
+            model, weights, GeeX.generate, constants, progress.memory, progress.previous[:, None], selected
         )
         # A token that is also in the sources stands there with its whole probability.
         in_sources = probability_of(sources.tokens, probabilities, vocabulary, sources)

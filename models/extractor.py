@@ -11,6 +11,11 @@ from jaxtyping import Bool, Float
 from dst_jax.batch import Extracted
 from dst_jax.models.layers import mask_logits
 
+# In nats. With two mentions, the start of one and the end of the other would score as well as either.
+COST_PER_TOKEN = 0.1
+# Without these, a close call would lose the "North" of "North House".
+FREE_TOKENS = 4
+
 
 class SpanScores(NamedTuple):
     """Log-probabilities of each token being a value's first and last."""
@@ -67,5 +72,6 @@ def best_span(scores: SpanScores, allowed: Bool[Array, "update text"]) -> Extrac
     utterance = jnp.cumsum(~allowed, axis=1)
     legal = jnp.triu(utterance[:, :, None] == utterance[:, None, :])
     pairs = mask_logits(scores.start[:, :, None] + scores.end[:, None, :], legal).reshape(-1, length**2)
-    start, end = jnp.divmod(pairs.argmax(axis=1), length)
-    return Extracted(start, end, jnp.exp(pairs.max(axis=1)))
+    starts, ends = jnp.divmod(jnp.arange(length**2), length)
+    best = (pairs - COST_PER_TOKEN * jnp.maximum(ends + 1 - starts - FREE_TOKENS, 0)).argmax(axis=1)
+    return Extracted(starts[best], ends[best], jnp.exp(pairs[jnp.arange(len(best)), best]))

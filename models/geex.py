@@ -25,6 +25,13 @@ from dst_jax.schema import SlotPath
 VALUE_POSITIONS = 16
 
 
+class Constants(NamedTuple):
+    """What follows from the weights alone, so that tracking works it out once."""
+
+    slots: Float[Array, "slot width"]
+    vocabulary: Float[Array, "vocabulary width"]
+
+
 class Encoded(NamedTuple):
     """A batch of turns after the Transformer, ready for the two value decoders."""
 
@@ -70,6 +77,8 @@ class GeeX(nn.Module):
     """These cannot choose GENERATE."""
     list_slots: tuple[int, ...] = ()
     """These hold several items, and their EXTRACT is the tagger's."""
+    respelt_slots: tuple[int, ...] = ()
+    """When one of these chooses EXTRACT the generator runs too, since it may know the label for what was said."""
 
     def setup(self) -> None:
         width, decoder_width = self.shape.width, self.config.decoder_width
@@ -90,11 +99,12 @@ class GeeX(nn.Module):
         self.generator = ValueGenerator(decoder_width, width)
 
     def __call__(self, batch: Batch, train: bool = False) -> Scores:
-        encoded = self.encode(batch.inputs, train)
+        constants = self.constants()
+        encoded = self.encode(constants, batch.inputs, train)
         selected = encoded.select(batch.target_rows, batch.targets.slots)
         tokens = jnp.maximum(batch.targets.tokens, 0)
         previous = jnp.roll(tokens, 1, axis=1).at[:, 0].set(self.end_token)
-        _, probabilities = self.generate(self.initial_memory(selected), previous, selected)
+        _, probabilities = self.generate(constants, self.initial_memory(selected), previous, selected)
         return Scores(
             encoded.operation_logits,
             self.extract(selected),
@@ -102,7 +112,10 @@ class GeeX(nn.Module):
             probability_of(tokens, probabilities, jnp.array(self.value_vocabulary), selected.sources),
         )
 
-    def encode(self, inputs: Inputs, train: bool = False) -> Encoded:
+    def constants(self) -> Constants:
+        return Constants(self.hierarchy(), self._embed_words(jnp.array(self.value_vocabulary)))
+
+    def encode(self, constants: Constants, inputs: Inputs, train: bool = False) -> Encoded:
         """Fuses the previous state with the text (section 2.2) and gates each slot (eq. 2)."""
         chex.assert_rank(list(inputs), 2)
         chex.assert_equal_shape([inputs.state_tokens, inputs.state_slots])
@@ -114,7 +127,7 @@ class GeeX(nn.Module):
 
         owners = nn.one_hot(inputs.state_slots, slot_count)
         values = self._embed_values(inputs.state_tokens, owners)
-        state, visible = self._embed_state(values, owners)
+        state, visible = self._embed_state(constants, values, owners)
         joined, visible = jnp.concatenate([text, state], axis=1), jnp.concatenate([text_visible, visible], axis=1)
         text_top = self.shape.layers - self.config.slot_layers
         hidden = self.transformer(joined, visible, slice(join, text_top), train)
@@ -146,11 +159,14 @@ class GeeX(nn.Module):
         return self.generator.initial_memory(selected.slots)
 
     def generate(
-        self, memory: Float[Array, "update decoder"], previous: Int[Array, "update step"], selected: Selected
+        self,
+        constants: Constants,
+        memory: Float[Array, "update decoder"],
+        previous: Int[Array, "update step"],
+        selected: Selected,
     ) -> tuple[Float[Array, "update decoder"], TokenProbabilities]:
-        vocabulary = self._embed_words(jnp.array(self.value_vocabulary))
         return self.generator(
-            memory, selected.slots, previous, self._embed_words(previous), selected.sources, vocabulary
+            memory, selected.slots, previous, self._embed_words(previous), selected.sources, constants.vocabulary
         )
 
     def _embed_words(self, tokens: Int[Array, "*shape"]) -> Float[Array, "*shape width"]:
@@ -164,10 +180,10 @@ class GeeX(nn.Module):
         return self._embed_words(tokens) + self.value_positions(jnp.minimum(place_in_value, VALUE_POSITIONS - 1))
 
     def _embed_state(
-        self, values: Float[Array, "batch state width"], owners: Float[Array, "batch state slot"]
+        self, constants: Constants, values: Float[Array, "batch state width"], owners: Float[Array, "batch state slot"]
     ) -> tuple[Float[Array, "batch position width"], Bool[Array, "batch position"]]:
         """The positions that the state adds to the sequence, slots first, and which of them are in use."""
-        slots = jnp.broadcast_to(self.hierarchy(), (len(values), len(self.paths), self.shape.width))
+        slots = jnp.broadcast_to(constants.slots, (len(values), *constants.slots.shape))
         visible = jnp.ones(slots.shape[:2], bool)
         if self.config.pool_values:
             lengths = jnp.maximum(owners.sum(axis=1), 1)[..., None]

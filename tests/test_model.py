@@ -11,7 +11,7 @@ from dst_jax import Operation
 from dst_jax.batch import PADDING, Inputs
 from dst_jax.config import Config, EncoderShape, ModelConfig, TrainConfig
 from dst_jax.input_pipeline.batches import training_batches
-from dst_jax.models.decoding import choose_operations, decode
+from dst_jax.models.decoding import choose_operations, constants_of, decode
 from dst_jax.models.extractor import SpanExtractor, SpanScores, best_span
 from dst_jax.models.geex import GeeX
 from dst_jax.models.generator import Gru
@@ -68,7 +68,7 @@ def test_every_parameter_gets_gradient(built):
 
 def test_padding_and_batching_change_nothing(built):
     model, weights, batch = built
-    run = jax.jit(functools.partial(decode, model, 4, weights))
+    run = jax.jit(functools.partial(decode, model, 4, weights, constants_of(model, weights)))
     together = run(batch.inputs)
     for row in range(4):
         padded = Inputs(
@@ -90,7 +90,7 @@ def test_a_decoder_runs_for_all_the_slots_that_ask_and_no_others(built, operatio
     constant = {"scale": np.zeros(8, np.float32), "bias": np.ones(8, np.float32)}
     weights = weights | {f"{norm}_norm/{name}": v for norm in ("output", "skip") for name, v in constant.items()}
     weights["gate/kernel"] = np.tile(np.eye(4, dtype=np.float32)[operation], (8, 1))
-    decoded = jax.jit(decode, static_argnums=(0, 1))(model, 4, weights, batch.inputs)
+    decoded = jax.jit(decode, static_argnums=(0, 1))(model, 4, weights, constants_of(model, weights), batch.inputs)
     assert ((decoded.generated.probability > 0) == (operation == Operation.GENERATE)).all()
     assert ((decoded.extracted.probability > 0) == (operation == Operation.EXTRACT)).all()
 
@@ -100,9 +100,19 @@ def test_writing_and_copying_form_one_distribution_over_text_state_and_vocabular
 
     @jax.jit
     def first_step(inputs):
-        selected = apply(model, weights, GeeX.encode, inputs).select(jnp.arange(4), jnp.arange(4))
+        selected = apply(model, weights, GeeX.encode, constants_of(model, weights), inputs).select(
+            jnp.arange(4), jnp.arange(4)
+        )
         memory = apply(model, weights, GeeX.initial_memory, selected)
-        return apply(model, weights, GeeX.generate, memory, jnp.full((4, 1), model.end_token), selected)[1]
+        return apply(
+            model,
+            weights,
+            GeeX.generate,
+            constants_of(model, weights),
+            memory,
+            jnp.full((4, 1), model.end_token),
+            selected,
+        )[1]
 
     written, copied = first_step(batch.inputs)
     np.testing.assert_allclose(written.sum(axis=-1) + copied.sum(axis=-1), 1, rtol=1e-5)
@@ -113,7 +123,13 @@ def test_writing_and_copying_form_one_distribution_over_text_state_and_vocabular
 def test_wrong_shapes_are_refused_at_the_boundary(built):
     model, weights, batch = built
     with pytest.raises(AssertionError, match="Chex"):
-        apply(model, weights, GeeX.encode, batch.inputs._replace(state_slots=batch.inputs.state_slots[:, 1:]))
+        apply(
+            model,
+            weights,
+            GeeX.encode,
+            constants_of(model, weights),
+            batch.inputs._replace(state_slots=batch.inputs.state_slots[:, 1:]),
+        )
 
 
 @pytest.fixture(scope="module")
@@ -197,6 +213,17 @@ def test_a_span_runs_forwards_inside_one_utterance():
     assert (start.item(), end.item(), probability.item()) == (1, 2, pytest.approx(0.08))
 
 
+def test_a_span_does_not_run_from_one_mention_to_another_but_a_sure_one_may_be_long():
+    def span_of(starts, ends):
+        scores = (
+            jnp.log(jnp.full(40, 1e-4).at[jnp.array(list(at))].set(list(at.values())))[None] for at in (starts, ends)
+        )
+        return tuple(index.item() for index in best_span(SpanScores(*scores), jnp.ones((1, 40), bool))[:2])
+
+    assert span_of({2: 0.6, 15: 0.4}, {3: 0.45, 16: 0.55}) == (2, 3)
+    assert span_of({2: 0.99}, {3: 0.01, 38: 0.98}) == (2, 38)
+
+
 def test_the_two_ways_to_update_do_not_split_the_vote():
     probabilities = jnp.array([[[0.4, 0.25, 0.35, 0.0], [0.5, 0.1, 0.1, 0.3], [0.5, 0.1, 0.1, 0.3], [0.1, 0, 0, 0.9]]])
     operations, _ = choose_operations(jnp.log(probabilities), jnp.array([[True, True, False, True]]), 0.5)
@@ -206,7 +233,11 @@ def test_the_two_ways_to_update_do_not_split_the_vote():
 def test_bfloat16_is_close_to_float32(built):
     model, weights, batch = built
     exact, rounded = (
-        jax.jit(lambda model=model: apply(model, weights, GeeX.encode, batch.inputs).operation_logits)()
+        jax.jit(
+            lambda model=model: (
+                apply(model, weights, GeeX.encode, constants_of(model, weights), batch.inputs).operation_logits
+            )
+        )()
         for model in (model, model.clone(bfloat16=True))
     )
     assert rounded.dtype == jnp.float32

@@ -1,7 +1,9 @@
 import pytest
 
+from dst_jax import Span
 from dst_jax.input_pipeline.near_misses import NearMisses
 from dst_jax.input_pipeline.spelling import learn_spellings
+from dst_jax.input_pipeline.values import Value, respelt_value
 from dst_jax.schema import Schema
 from tests.support import dialogue, featuriser_for
 
@@ -44,3 +46,20 @@ def test_a_slot_that_keeps_meeting_new_values_has_no_usual_labels():
 def test_a_label_that_training_had_is_never_taken_for_a_slip():
     featuriser = featuriser_for(saying(*["Kowalski"] * 20, "Kowalska"))
     assert [featuriser.label("name", said) for said in ("kowalska", "Kowalsky")] == ["Kowalska", "Kowalski"]
+
+
+@pytest.mark.parametrize(
+    ("said", "generated", "probability", "value"),
+    [
+        ("südlich", "süden", 0.95, "süden"),
+        ("südlich", "süden", 0.8, "südlich"),
+        ("südlich", "südn", 0.95, "südlich"),
+        ("norden", "süden", 0.95, "norden"),
+        ("zone 2", "zone 1", 0.95, "zone 2"),
+    ],
+)
+def test_the_generator_respells_only_unknown_words_as_a_usual_label_that_it_is_sure_of(
+    said, generated, probability, value
+):
+    featuriser, span = featuriser_for(saying(*["süden", "norden", "zone 1"] * 3)), Span("user", 0, len(said), 0)
+    assert respelt_value(featuriser, "name", Value(said, span), Value(generated), probability) == Value(value, span)

@@ -24,6 +24,13 @@ def test_the_multilingual_encoder_trains_twice_as_long():
     assert resolve.with_run_length(config, saying("Hallo", 200)).train.steps == 619
 
 
+@pytest.mark.parametrize(("asked", "units"), [(0, 768), (512, 512)])
+def test_a_start_keeps_its_shape_unless_it_is_to_be_narrowed(asked, units):
+    config = Config(model=ModelConfig(encoder=EncoderConfig(layers=6, feed_forward=asked)))
+    start = ModelConfig(encoder=EncoderConfig(layers=3, feed_forward=768))
+    assert resolve.with_model_of(config, start).model.encoder == EncoderConfig(layers=3, feed_forward=units)
+
+
 def test_a_given_run_length_stands():
     config = Config(train=TrainConfig(steps=7, evaluate_every=3))
     assert resolve.with_run_length(config, saying("Hi")) == config

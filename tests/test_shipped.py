@@ -32,6 +32,23 @@ def test_an_accepted_offer_fills_the_name_and_a_refused_one_does_not(shipped, us
     assert state.get("hotel-name") == name
 
 
+@pytest.mark.parametrize(
+    ("request_", "slot", "names"),
+    [
+        ("I am looking for a hotel called {}.", "hotel-name", ["Holiday Inn Oxford", "Acorn Lodge", "North House"]),
+        ("I want a restaurant called {}.", "restaurant-name", ["Golden Dragon", "Curry Palace", "Nandos Leeds"]),
+        ("I need a train from Cambridge to {}.", "train-destination", ["Bicester", "Gatwick Airport", "Harwich"]),
+    ],
+)
+def test_a_new_name_does_not_become_a_known_one_that_it_resembles(shipped, request_, slot, names):
+    assert [shipped.step({}, "", request_.format(name)).state.get(slot) for name in names] == names
+
+
+def test_a_reworded_value_gets_its_label_and_keeps_its_span(shipped):
+    update = shipped.step({}, "", "I want a restaurant on the westside.").updates["restaurant-area"]
+    assert (update.value, update.span.start, update.span.end) == ("west", 27, 35)
+
+
 def test_it_passes_the_behaviour_cases(shipped):
     cases = list(map(json.loads, shared_file("../cases/behaviour.jsonl").read_text(encoding="utf-8").splitlines()))
     results = shipped.step_batch([Context(case["previous"], case["system"], case["user"]) for case in cases])

@@ -14,13 +14,14 @@ from dst_jax.dialogue import Operation, Update
 from dst_jax.input_pipeline.features import Featuriser, Lexicon
 from dst_jax.input_pipeline.passage import Passage
 from dst_jax.input_pipeline.tokenizer import Tokenizer
-from dst_jax.input_pipeline.values import Value, edited_value, extracted_value, generated_value
-from dst_jax.models.decoding import decode
+from dst_jax.input_pipeline.values import Value, edited_value, extracted_value, generated_value, respelt_value
+from dst_jax.models.decoding import constants_of, decode
 from dst_jax.models.geex import GeeX
 from dst_jax.models.weights import Weights
 
 # Compiled once per model definition and shape, whichever tracker asks.
 _decode = jax.jit(decode, static_argnums=(0, 1))
+_constants = jax.jit(constants_of, static_argnums=0)
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,12 @@ class GeexBlueprint(Blueprint):
             bfloat16,
             verbatim_slots=tuple(schema.index[slot.name] for slot in schema.declared if slot.verbatim),
             list_slots=tuple(schema.index[slot.name] for slot in schema.declared if slot.separator),
+            respelt_slots=tuple(schema.index[slot] for slot in self._respelt_slots),
         )
 
-    def decoder(self, tokenizer: Tokenizer) -> Callable[[Weights, Inputs], Decoded]:
-        return functools.partial(_decode, self.model(tokenizer), self.lexicon.value_tokens)
+    def decoder(self, tokenizer: Tokenizer, weights: Weights) -> Callable[[Inputs], Decoded]:
+        model = self.model(tokenizer)
+        return functools.partial(_decode, model, self.lexicon.value_tokens, weights, _constants(model, weights))
 
     def proposals(
         self,
@@ -56,17 +59,21 @@ class GeexBlueprint(Blueprint):
         row: int,
         text_length: int,
     ) -> Iterator[tuple[str, Update]]:
-        def new_value(slot: str, operation: Operation, at: tuple[int, int]) -> tuple[Value, float]:
-            if operation == Operation.GENERATE:
-                tokens, sources, probability = (array[at] for array in decoded.generated)
-                written = is_real(tokens)
-                arguments = tokens[written].tolist(), sources[written].tolist(), text_length
-                return generated_value(featuriser, passage, slot, *arguments), probability
+        def generated(slot: str, at: tuple[int, int]) -> tuple[Value, float]:
+            tokens, sources, probability = (array[at] for array in decoded.generated)
+            written = is_real(tokens)
+            arguments = tokens[written].tolist(), sources[written].tolist(), text_length
+            return generated_value(featuriser, passage, slot, *arguments), probability
+
+        def extracted(slot: str, at: tuple[int, int]) -> tuple[Value, float]:
             if decoded.tagged and featuriser.schema[slot].separator:
                 tags, probability = (array[at] for array in decoded.tagged)
                 return edited_value(featuriser, passage, slot, previous.get(slot, ""), tags.tolist()), probability
             start, end, probability = (array[at] for array in decoded.extracted)
-            return extracted_value(featuriser, passage, slot, int(start), int(end)), probability
+            value = extracted_value(featuriser, passage, slot, int(start), int(end))
+            if slot in self._respelt_slots:
+                value = respelt_value(featuriser, slot, value, *generated(slot, at))
+            return value, probability
 
         operations, threshold = decoded.operations[row].tolist(), cast(ModelConfig, self.config.model).update_threshold
         for index, (slot, operation) in enumerate(zip(featuriser.schema.slots, operations, strict=True)):
@@ -74,8 +81,16 @@ class GeexBlueprint(Blueprint):
             if operation == Operation.NULL and slot in previous:
                 yield slot, Update(Operation.NULL, None, gate)
             elif operation in (Operation.EXTRACT, Operation.GENERATE):
-                value, probability = new_value(slot, Operation(operation), (row, index))
+                value, probability = (extracted if operation == Operation.EXTRACT else generated)(slot, (row, index))
                 confidence = gate * float(probability)
                 # The gate may want some new value while no single one is likelier than leaving the slot alone.
                 if confidence > threshold * (confidence + 1 - gate):
                     yield slot, Update(Operation(operation), value.text, confidence, value.span)
+
+    @functools.cached_property
+    def _respelt_slots(self) -> tuple[str, ...]:
+        """Those whose labels recur, if the generator has practised on all of their values."""
+        if not self.config.train.generate_all or cast(ModelConfig, self.config.model).decoders != "both":
+            return ()
+        spellings, slots = self.lexicon.spellings, self.schema.slots
+        return tuple(slot for slot in slots if spellings[slot].usual and not self.schema[slot].separator)

@@ -44,8 +44,8 @@ class PogdBlueprint(Blueprint):
         tokens = tuple(tuple(tuple(tokenizer.encode(value).ids) for value in self.values[slot]) for slot in slots)
         return Pogd(self.settings, self.word_vectors, slots, tokens)
 
-    def decoder(self, tokenizer: Tokenizer) -> Callable[[Weights, Inputs], Answers]:
-        return functools.partial(_decode, self.model(tokenizer))
+    def decoder(self, tokenizer: Tokenizer, weights: Weights) -> Callable[[Inputs], Answers]:
+        return functools.partial(_decode, self.model(tokenizer), weights)
 
     def proposals(
         self,

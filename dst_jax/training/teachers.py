@@ -12,6 +12,7 @@ from dst_jax.batch import Inputs
 from dst_jax.errors import UserError
 from dst_jax.export import SavedModel, load_model
 from dst_jax.families.geex import GeexBlueprint
+from dst_jax.models.decoding import constants_of
 from dst_jax.models.geex import GeeX
 from dst_jax.models.weights import Weights, apply
 
@@ -41,5 +42,8 @@ def load_teachers(student: SavedModel, bfloat16: bool) -> Teachers:
 def mean_opinion(
     models: Sequence[GeeX], weights: Sequence[Weights], inputs: Inputs
 ) -> Float[Array, "batch slot operation"]:
-    logits = [apply(*teacher, GeeX.encode, inputs).operation_logits for teacher in zip(models, weights, strict=True)]
+    logits = [
+        apply(*teacher, GeeX.encode, constants_of(*teacher), inputs).operation_logits
+        for teacher in zip(models, weights, strict=True)
+    ]
     return jax.nn.softmax(jnp.stack(logits)).mean(axis=0)
