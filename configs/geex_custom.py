@@ -12,8 +12,8 @@ def get_config() -> ConfigDict:
     config = default_config()
     config.data.corpus = "custom"
     # Few dialogues call for all that the encoder knows, and cannot teach it what to make of earlier turns.
-    config.model.encoder.layers = 6
-    config.model.join_layer = 4
+    config.model.encoder.layers = 0
+    config.model.join_layer = -2
     config.model.dropout = 0.1
     config.features.context_tokens = 0
     config.features.lengths = (32, 48, 256)

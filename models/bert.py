@@ -35,7 +35,7 @@ _DISTILBERT_SETTINGS = {
 
 
 def encoder_shape(settings: Mapping[str, Any], layers: int) -> EncoderShape:
-    """The shape of the lowest `layers` layers of the model that a `config.json` describes."""
+    """The shape of the lowest `layers` layers of the model that a `config.json` describes. 0 is all."""
     settings = {_DISTILBERT_SETTINGS.get(name, name): value for name, value in settings.items()}
     for name, value, choices in (
         ("encoder type", settings.get("model_type"), FAMILIES),
@@ -54,7 +54,7 @@ def encoder_shape(settings: Mapping[str, Any], layers: int) -> EncoderShape:
         width=settings["hidden_size"],
         feed_forward=settings["intermediate_size"],
         heads=settings["num_attention_heads"],
-        layers=layers,
+        layers=layers or settings["num_hidden_layers"],
         activation=settings["hidden_act"],
         epsilon=settings.get("layer_norm_eps", EncoderShape.epsilon),
     )

@@ -35,7 +35,7 @@ PATHS = tuple(map(SlotPath.of, ["hotel-area", "bar-area", "hotel-day", "hotel-bo
 
 
 SHAPES = {
-    "ours": {"join_layer": 1, "slot_layers": 1},
+    "ours": {"join_layer": -1, "slot_layers": 1},
     "the paper's": {"join_layer": 0, "slot_layers": 0, "pool_values": False},
 }
 

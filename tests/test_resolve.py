@@ -19,11 +19,6 @@ def test_the_run_grows_more_slowly_than_the_data():
     assert [(run.steps, run.evaluate_every) for run in runs] == [(310, 78), (4_892, 1_223)]
 
 
-def test_the_multilingual_encoder_trains_twice_as_long():
-    config = Config(model=ModelConfig(encoder=EncoderConfig(pretrained=MULTILINGUAL_ENCODER)))
-    assert resolve.with_run_length(config, saying("Hallo", 200)).train.steps == 619
-
-
 @pytest.mark.parametrize(("asked", "units"), [(0, 768), (512, 512)])
 def test_a_start_keeps_its_shape_unless_it_is_to_be_narrowed(asked, units):
     config = Config(model=ModelConfig(encoder=EncoderConfig(layers=6, feed_forward=asked)))

@@ -6,8 +6,9 @@ import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 
-from dst_jax import Tracker
+from dst_jax import Tracker, UserError
 from dst_jax.config_files import load_config
 from dst_jax.input_pipeline.batches import training_batches
 from dst_jax.input_pipeline.corpora.source import open_source
@@ -74,6 +75,14 @@ def test_the_latest_and_the_best_checkpoint_survive_restarts(tmp_path):
     with Checkpoints(tmp_path) as checkpoints:
         assert checkpoints.latest_step == 5
         assert checkpoints.restore(checkpoints.best_step, like=state).learning["weight"].tolist() == [2, 2]
+
+
+def test_the_default_for_own_data_takes_every_layer_of_the_encoder(tiny_data, tmp_path):
+    corpus, encoder = load_corpus(open_source(tiny_data)), save_random_model(tmp_path, "bert")
+    settings = {"model.encoder.pretrained": encoder, "data.path": str(tiny_data)}
+    assert geex.begin(load_config("geex_custom", settings), corpus, None).blueprint.encoder.layers == 3
+    with pytest.raises(UserError, match=r"join_layer 3 must be below encoder\.layers 3"):
+        geex.begin(load_config("geex_custom", settings | {"model.join_layer": "3"}), corpus, None)
 
 
 def test_steps_in_bfloat16_from_a_pretrained_encoder_trace_once_and_leave_its_words_frozen(

@@ -21,8 +21,8 @@ class EncoderConfig(Settings):
 
     "auto" is the English encoder, or the multilingual one if that fits the users' text better.
     """
-    layers: PositiveInt = 4
-    """Depth. Of a deeper pretrained model the lowest layers are kept."""
+    layers: NonNegativeInt = 4
+    """Depth. Of a deeper pretrained model the lowest layers are kept, and 0 keeps all."""
     feed_forward: NonNegativeInt = 0
     """Hidden units of each feed-forward block. A pretrained model keeps those that matter most on the training text.
 
@@ -34,7 +34,9 @@ class EncoderConfig(Settings):
     """Attention heads when starting from scratch."""
 
     @pydantic.model_validator(mode="after")
-    def _heads_divide_width(self) -> Self:
+    def _can_be_built(self) -> Self:
+        if not (self.layers or self.pretrained):
+            raise ValueError("layers must be given for an encoder that is not pretrained")
         if self.width % self.heads:
             raise ValueError(f"width {self.width} is not a multiple of heads {self.heads}")
         return self
@@ -48,8 +50,8 @@ class ModelConfig(Settings):
 
     family: Literal["geex"] = "geex"
     encoder: EncoderConfig = EncoderConfig()
-    join_layer: NonNegativeInt = 2
-    """How many layers read the text alone before the state joins it. The paper has 0."""
+    join_layer: int = 2
+    """How many layers read the text alone before the state joins it. The paper has 0, and -2 is all but two."""
     slot_layers: NonNegativeInt = 1
     """How many of the top layers update the state alone. They read the text, at a sixth of the cost."""
     pool_values: bool = True
@@ -66,12 +68,18 @@ class ModelConfig(Settings):
     update_threshold: Share = 0.5
     """A slot gets its best new value when that is more likely than this, against the choice of no new value."""
 
+    def misfit(self, layers: int) -> str | None:
+        """Why the state cannot join an encoder of this depth, if it cannot."""
+        if not -layers <= self.join_layer < layers:
+            return f"join_layer {self.join_layer} must be below encoder.layers {layers}, and at least -{layers}"
+        if self.join_layer % layers + self.slot_layers > layers:
+            return f"slot_layers {self.slot_layers} is more than the layers above join_layer"
+        return None
+
     @pydantic.model_validator(mode="after")
     def _state_joins_in_time(self) -> Self:
-        if self.join_layer >= self.encoder.layers:
-            raise ValueError(f"join_layer {self.join_layer} must be below encoder.layers {self.encoder.layers}")
-        if self.join_layer + self.slot_layers > self.encoder.layers:
-            raise ValueError(f"slot_layers {self.slot_layers} is more than the layers above join_layer")
+        if self.encoder.layers and (misfit := self.misfit(self.encoder.layers)):
+            raise ValueError(misfit)
         return self
 
 

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from dst_jax.batch import Batch, Inputs
-from dst_jax.config import Config, EncoderConfig, EncoderShape
+from dst_jax.config import Config, EncoderConfig, EncoderShape, ModelConfig
 from dst_jax.dialogue import Context, Dialogue
 from dst_jax.errors import UserError
 from dst_jax.export import SavedModel
@@ -47,6 +47,8 @@ def begin(config: Config, corpus: Corpus, start: SavedModel | None) -> SavedMode
     # A position beyond the embedding table would give NaN and no error.
     if longest > shape.positions:
         raise UserError(f"features.lengths goes up to {longest}, but the encoder reads {shape.positions} tokens.")
+    if misfit := cast(ModelConfig, config.model).misfit(shape.layers):
+        raise UserError(f"config.model: {misfit}.")
     if known:
         resolve.warn_of_poor_fit(config.model.encoder.pretrained, tokenizer, corpus.train)
         known = _nodes_from_names(corpus.schema, tokenizer, np.asarray(known[WORD_EMBEDDINGS])) | known
@@ -88,7 +90,7 @@ def _pretrained_encoder(config: EncoderConfig) -> tuple[EncoderShape, Tokenizer,
     settings, tokenizer, tensors = load_pretrained(config.pretrained)
     try:
         shape = bert.encoder_shape(settings, config.layers)
-        weights = bert.encoder_weights(settings, tensors, config.layers)
+        weights = bert.encoder_weights(settings, tensors, shape.layers)
     except KeyError as error:
         raise UserError(f"The encoder {config.pretrained!r} lacks {error}, which its family has.") from error
     if tokenizer.size > shape.vocabulary:

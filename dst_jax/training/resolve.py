@@ -17,19 +17,14 @@ log = logging.getLogger(__name__)
 
 # The number of passes falls with the root of the data's size: 25 over 200 turns, and 1.5 over 54,000.
 PASSES_OVER_ONE_TURN = 350
-# The multilingual encoder learns more slowly than the English one.
-MULTILINGUAL_PASSES_OVER_ONE_TURN = 700
 EVALUATIONS = 4
 SAMPLED_TURNS = 2_000
 
 
 def with_run_length(config: Config, train: Sequence[Dialogue]) -> Config:
-    """Comes after the choice of encoder."""
-    multilingual = config.model.encoder.pretrained == MULTILINGUAL_ENCODER
-    passes = MULTILINGUAL_PASSES_OVER_ONE_TURN if multilingual else PASSES_OVER_ONE_TURN
     turns = sum(len(dialogue.turns) for dialogue in train)
     steps = config.train.steps or Timetable(config, train).steps_before(config.train.epochs)
-    steps = steps or math.ceil(passes * math.sqrt(turns) / config.train.batch_size)
+    steps = steps or math.ceil(PASSES_OVER_ONE_TURN * math.sqrt(turns) / config.train.batch_size)
     lengths = {"steps": steps, "evaluate_every": config.train.evaluate_every or math.ceil(steps / EVALUATIONS)}
     return config.model_copy(update={"train": config.train.model_copy(update=lengths)})
 
