@@ -34,9 +34,9 @@ def test_published_accuracies_are_the_stored_ones(name):
         assert f"{100 * accuracy:.2f} ({100 * low:.1f} to {100 * high:.1f})" in row
 
 
-def test_pogds_published_figures_are_the_stored_ones():
+def test_the_experiments_published_figures_are_the_stored_ones():
     page = (ROOT / "docs" / "experiments.md").read_text(encoding="utf-8")
-    runs = [STORED["pogd_woz"], *STORED["pogd_woz"]["seeds"].values()]
+    runs = [STORED["other_labels"], STORED["pogd_woz"], *STORED["pogd_woz"]["seeds"].values()]
     runs += [variant for variant in STORED["oracles"].values() if "joint_accuracy" in str(variant)]
     assert [run for run in runs if f"{100 * run['joint_accuracy']:.2f}" not in page] == []
 
