@@ -44,7 +44,7 @@ def featuriser():
 def as_labelled(featuriser, previous, user, state, gate=1.0, value=1.0):
     """The result of a model that answers exactly as the labels of this turn teach."""
     context = Context(previous, "", user)
-    examples = make_examples(featuriser, [(context, state)], generate_all=False)
+    examples = make_examples(featuriser, [(context, state)], generate_all=True)
     targets = examples.targets
     # Each slot's target, or the blank one.
     of_slot = np.full((1, len(SCHEMA.slots)), -1)
