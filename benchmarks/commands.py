@@ -22,7 +22,7 @@ from dst_jax.input_pipeline.corpora.source import open_source
 
 COMMAND = [sys.executable, "-m", "dst_jax.main"]
 CLIENTS = 32
-REQUESTS = 640
+REQUESTS = 256
 PARTS = ("start", "predict", "serve")
 
 
@@ -69,11 +69,13 @@ def serving(model: str, dialogues: Sequence[Dialogue]) -> dict[str, float]:
     with subprocess.Popen([*COMMAND, "serve", f"--model={model}", "--port=0"], stderr=subprocess.PIPE) as server:
         try:
             port = next(int(line.rpartition(b":")[2]) for line in server.stderr or () if b"Serving on" in line)
-            rates = [[_request_rate(port, bodies, clients) for clients in (1, CLIENTS)] for _ in range(3)]
+            rates = [[_request_rate(port, bodies, clients) for clients in (1, CLIENTS)] for _ in range(7)]
         finally:
             server.terminate()
-    one, many = map(statistics.median, zip(*rates, strict=True))
-    return {"serve_requests_per_second": one, f"serve_speedup_with_{CLIENTS}_clients": many / one}
+    return {
+        "serve_requests_per_second": statistics.median(one for one, _ in rates),
+        f"serve_speedup_with_{CLIENTS}_clients": statistics.median(many / one for one, many in rates),
+    }
 
 
 def _request_rate(port: int, bodies: Sequence[str], clients: int) -> float:

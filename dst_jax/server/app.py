@@ -1,6 +1,8 @@
 """A stateless JSON interface to `Tracker.step`."""
 
+import asyncio
 import dataclasses
+from concurrent.futures import ThreadPoolExecutor
 from importlib import resources
 from typing import Literal
 
@@ -15,6 +17,8 @@ from dst_jax.errors import UserError
 from dst_jax.tracker import Tracker
 
 MAX_REQUEST_BYTES = 2**20
+# A few steps side by side fill the gaps in each other's use of the cores. More would only contend.
+STEPS_AT_ONCE = 4
 
 
 class StepRequest(pydantic.BaseModel, extra="forbid"):
@@ -51,12 +55,13 @@ def make_app(tracker: Tracker) -> FastAPI:
     app = FastAPI(title="dst-jax", docs_url=None, redoc_url=None)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)
     page = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    threads = ThreadPoolExecutor(STEPS_AT_ONCE)
 
-    # One step at a time on the event loop: a step uses every core, so threads would only contend.
     @app.post("/step", responses={422: {"model": Problem}})
     async def step(request: StepRequest) -> StepResponse:
         """Tracks one turn."""
-        result = tracker.step(request.state, request.system, request.user, request.history)
+        started = threads.submit(tracker.step, request.state, request.system, request.user, request.history)
+        result = await asyncio.wrap_future(started)
         updates = {
             slot: SlotUpdate.model_validate(dataclasses.asdict(update) | {"operation": update.operation.name.lower()})
             for slot, update in result.updates.items()
