@@ -2,7 +2,7 @@
 
 import argparse
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import cast
 
 import jax
@@ -20,6 +20,7 @@ from dst_jax.input_pipeline.corpora.source import open_source
 from dst_jax.runtime import tune_process
 
 TRAINING_STEPS = 30
+BATCHES_PER_TIMED_BATCH = 20
 TRACKED_DIALOGUES = 100
 
 
@@ -59,6 +60,13 @@ def measure(
     }
 
 
+def typical(batches: Iterable[Batch]) -> list[Batch]:
+    """Has each length in proportion. In a sample this small, one chance batch of the longest would add a tenth."""
+    many = itertools.islice(batches, TRAINING_STEPS * BATCHES_PER_TIMED_BATCH)
+    by_length = sorted(many, key=lambda batch: batch.inputs.text_tokens.shape[1])
+    return by_length[BATCHES_PER_TIMED_BATCH // 2 :: BATCHES_PER_TIMED_BATCH]
+
+
 def main() -> None:
     # These load TensorFlow, which `measure` does without.
     from dst_jax.input_pipeline.batches import training_batches
@@ -77,8 +85,7 @@ def main() -> None:
     untrained = initial_model(load_config(arguments.config, {}), corpus)
     blueprint, tokenizer, _ = untrained
     batches = training_batches(blueprint.config, blueprint.featuriser(tokenizer), corpus.train, first_step=0)
-    first_batches = list(itertools.islice(batches, TRAINING_STEPS))
-    figures = measure(Tracker.load(arguments.model), corpus.dev, untrained, first_batches, arguments.rounds)
+    figures = measure(Tracker.load(arguments.model), corpus.dev, untrained, typical(batches), arguments.rounds)
     print_figures({"device": jax.devices()[0].device_kind, **figures})
 
 
