@@ -39,6 +39,8 @@ def test_the_experiments_published_figures_are_the_stored_ones():
     runs = [STORED["other_labels"], STORED["pogd_woz"], *STORED["pogd_woz"]["seeds"].values()]
     runs += [variant for variant in STORED["oracles"].values() if "joint_accuracy" in str(variant)]
     assert [run for run in runs if f"{100 * run['joint_accuracy']:.2f}" not in page] == []
+    for run in STORED["unseen_values"]["unseen"].values():
+        assert f"| {run['goals']} | {run['precision']:.2f} | {run['recall']:.2f} | {run['f1']:.2f} |" in page
 
 
 def test_the_readmes_figures_are_the_stored_ones():
