@@ -3,8 +3,6 @@
 import logging
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from dst_jax.batch import Batch, Inputs, Targets
 from dst_jax.config import Config
 from dst_jax.dialogue import Dialogue
@@ -38,24 +36,24 @@ def training_batches(
                 "%d of %d training turns are longer than %d tokens and were cut, the system's words first.",
                 *(examples.truncated, len(examples.lengths), max(featuriser.config.lengths)),
             )
-        yield from _gather(examples, _share_of_host(plan, host, hosts), skipped).as_numpy_iterator()
+        yield from _gather(examples, plan, skipped, host, hosts).as_numpy_iterator()
         skipped = 0
 
 
-def _share_of_host(plan: Plan, host: int, hosts: int) -> Plan:
-    return Plan(plan.lengths, *(np.split(array, hosts, axis=1)[host] for array in plan[1:]))
-
-
-def _gather(examples: Examples, plan: Plan, skipped: int) -> tf.data.Dataset:
+def _gather(examples: Examples, plan: Plan, skipped: int, host: int, hosts: int) -> tf.data.Dataset:
     inputs, operations, targets = tf.nest.map_structure(tf.constant, examples[:3])
 
     def gather(step: Plan) -> Batch:
-        text_tokens, text_roles, *state = (tf.gather(array, step.rows) for array in inputs)
+        rows, pool, target_rows = (
+            tf.reshape(array, (hosts, -1))[host]
+            for array in (step.rows, step.targets[: step.pools], step.target_rows[: step.pools])
+        )
+        text_tokens, text_roles, *state = (tf.gather(array, rows) for array in inputs)
         return Batch(
             Inputs(text_tokens[:, : step.lengths], text_roles[:, : step.lengths], *state),
-            tf.gather(operations, step.rows),
-            Targets(*(tf.gather(array, step.targets) for array in targets)),
-            step.target_rows,
+            tf.gather(operations, rows),
+            Targets(*(tf.gather(array, pool) for array in targets)),
+            target_rows,
         )
 
     steps = tf.data.Dataset.from_tensor_slices(plan).skip(skipped)

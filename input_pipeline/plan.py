@@ -1,6 +1,7 @@
 """Decides which turns make up each batch of an epoch. Every host computes the same plan."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from dst_jax.input_pipeline.labels import Examples
 
 class Plan(NamedTuple):
     lengths: Int[np.ndarray, " step"]
+    pools: Int[np.ndarray, " step"]
+    """How many of the places for targets a step takes. The rest are blank."""
     rows: Int[np.ndarray, "step batch"]
     targets: Int[np.ndarray, "step update"]
     """Indices into the epoch's targets."""
@@ -66,15 +69,17 @@ def plan_epoch(examples: Examples, batch_size: int, rng: np.random.Generator) ->
 
     # Dealing turns out by their number of targets gives batches of one length about equally many,
     # so that a small pool holds them all.
+    pools = np.empty_like(lengths)
     for length in np.unique(lengths):
         group = rows[lengths == length].ravel()
         dealt = group[np.argsort(target_counts[group], kind="stable")].reshape(batch_size, -1)
-        rows[lengths == length] = rng.permuted(dealt, axis=1).T
+        rows[lengths == length] = batches = rng.permuted(dealt, axis=1).T
+        # A multiple of the batch size, so that it too divides among the devices.
+        most = target_counts[batches].sum(axis=1).max()
+        pools[lengths == length] = batch_size * max(math.ceil(most / batch_size), 1)
 
-    # A multiple of the batch size, so that it too divides among the devices.
-    pool = batch_size * max(steps_per_epoch(target_counts[rows].sum(axis=1).max(), batch_size), 1)
     blank = examples.first_target[-1]
-    targets, target_rows = np.full((steps, pool), blank), np.zeros((steps, pool), np.int32)
+    targets, target_rows = np.full((steps, pools.max()), blank), np.zeros((steps, pools.max()), np.int32)
     for step, batch in enumerate(rows):
         places = np.repeat(np.arange(batch_size), target_counts[batch])
         rank_in_turn = np.arange(len(places)) - np.searchsorted(places, places)
@@ -82,4 +87,4 @@ def plan_epoch(examples: Examples, batch_size: int, rng: np.random.Generator) ->
         target_rows[step, : len(places)] = places
 
     shuffled = rng.permutation(steps)
-    return Plan(lengths[shuffled], rows[shuffled], targets[shuffled], target_rows[shuffled])
+    return Plan(*(array[shuffled] for array in (lengths, pools, rows, targets, target_rows)))

@@ -53,6 +53,14 @@ def test_the_pool_holds_every_update_however_many_there_are():
         assert pooled == sorted(zip(*np.nonzero(batch.operations == Operation.EXTRACT), strict=True))
 
 
+def test_long_turns_with_many_updates_do_not_enlarge_the_pool_of_short_ones():
+    many = {f"slot{n}": "a" for n in range(5)}
+    mixed = [dialogue(("", "a", {"slot0": "a"})), dialogue(("", "a " * 20, many))] * 8
+    batches = training_batches(CONFIG, featuriser_for(mixed, lengths=(16, 64), context_tokens=0), mixed, 0)
+    pools = {batch.inputs.text_tokens.shape[1]: len(batch.target_rows) for batch in itertools.islice(batches, 2)}
+    assert pools == {16: 8, 64: 40}
+
+
 def test_a_batch_depends_only_on_seed_and_step(featuriser):
     batches = take(featuriser, 25)
     chex.assert_trees_all_equal(take(featuriser, 12, first_step=13), batches[13:])
