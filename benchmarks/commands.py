@@ -23,6 +23,12 @@ from dst_jax.input_pipeline.corpora.source import open_source
 COMMAND = [sys.executable, "-m", "dst_jax.main"]
 CLIENTS = 32
 REQUESTS = 256
+FIRST_STATE = """
+import os, sys
+from dst_jax import Tracker
+Tracker.load(sys.argv[1]).step({}, "", "A cheap hotel, please.")
+os._exit(0)  # Shutting Python down is no part of the wait for a first state.
+"""
 PARTS = ("start", "predict", "serve")
 
 
@@ -41,10 +47,7 @@ def cost(arguments: Sequence[str]) -> Cost:
 
 def start_up(model: str) -> dict[str, float]:
     """The first process fills the compile cache, and is not counted."""
-    program = (
-        "import sys; from dst_jax import Tracker; Tracker.load(sys.argv[1]).step({}, '', 'A cheap hotel, please.')"
-    )
-    _, *costs = (cost([sys.executable, "-c", program, model]) for _ in range(6))
+    _, *costs = (cost([sys.executable, "-c", FIRST_STATE, model]) for _ in range(6))
     return {
         "first_state_seconds": statistics.median(each.seconds for each in costs),
         "first_state_megabytes": max(each.megabytes for each in costs),

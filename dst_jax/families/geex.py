@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import cast
 
-import jax
-
-from dst_jax.batch import Decoded, Inputs, is_real
+from dst_jax.batch import Decoded, Extracted, Generated, Inputs, Tagged, is_real
 from dst_jax.blueprint import Blueprint
 from dst_jax.config import EncoderShape, ModelConfig
 from dst_jax.dialogue import Operation, Update
@@ -16,12 +14,13 @@ from dst_jax.input_pipeline.passage import Passage
 from dst_jax.input_pipeline.tokenizer import Tokenizer
 from dst_jax.input_pipeline.values import Value, edited_value, extracted_value, generated_value, respelt_value
 from dst_jax.models.decoding import constants_of, decode
-from dst_jax.models.geex import GeeX
+from dst_jax.models.geex import Constants, GeeX
 from dst_jax.models.weights import Weights
+from dst_jax.programs import stored_jit
 
 # Compiled once per model definition and shape, whichever tracker asks.
-_decode = jax.jit(decode, static_argnums=(0, 1))
-_constants = jax.jit(constants_of, static_argnums=0)
+_decode = stored_jit(decode, static=2, records=(Decoded, Extracted, Generated, Tagged))
+_constants = stored_jit(constants_of, static=1, records=(Constants,))
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import cast
 
-import jax
-
-from dst_jax.batch import Answers, Inputs
+from dst_jax.batch import Answers, Extracted, Inputs
 from dst_jax.blueprint import Blueprint
 from dst_jax.config import PogdConfig
 from dst_jax.dialogue import Operation, Update
@@ -18,8 +16,9 @@ from dst_jax.input_pipeline.spelling import SlotSpelling
 from dst_jax.input_pipeline.tokenizer import Tokenizer
 from dst_jax.models.pogd import Pogd, decode
 from dst_jax.models.weights import Weights
+from dst_jax.programs import stored_jit
 
-_decode = jax.jit(decode, static_argnums=0)
+_decode = stored_jit(decode, static=1, records=(Answers, Extracted))
 
 
 @dataclass(frozen=True)
