@@ -26,7 +26,7 @@ def stored_jit(function: Callable[..., Any], static: int, records: Iterable[type
     def stored(*arguments: Any) -> Any:
         fixed, (arrays, tree) = arguments[:static], jax.tree.flatten(arguments[static:])
         shapes = [jax.ShapeDtypeStruct(array.shape, array.dtype) for array in arrays]
-        flat = jax.jit(lambda *arrays: function(*fixed, *tree.unflatten(arrays)))
+        flat = jax.jit(lambda *arrays: function(*fixed, *jax.tree.unflatten(tree, arrays)))
         identity = function.__module__, function.__qualname__, fixed, tree, shapes
         program = _kept(identity, lambda: jax.export.export(flat)(*shapes).serialize())
         # Read back even when new, or JAX's cache would take the next process's program for another.
