@@ -32,8 +32,9 @@ def get_config(variant: str = "") -> ConfigDict:
 
 def lengthen(config: ConfigDict) -> None:
     config.model.dropout = 0.1
+    config.augment.lookalikes = 0.5
     config.train.batch_size = 32
-    config.train.steps = config.train.evaluate_every = 8_500
+    config.train.steps = 8_500
     config.train.learning_rate = 3e-4
     config.train.warmup = 0.03
 

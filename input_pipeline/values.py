@@ -31,9 +31,17 @@ def respelt_value(featuriser: Featuriser, slot: str, extracted: Value, generated
     """An unknown phrase gives way to a usual label that the generator is sure of: "südlich" to "süden"."""
     spelling = featuriser.lexicon.spellings[slot]
     is_open_to_doubt = spelling.key(extracted.text) not in spelling.labels and not is_exact(extracted.text)
-    if is_open_to_doubt and probability > SURE and generated.text in spelling.usual:
+    is_sure = probability > SURE and generated.text in spelling.usual
+    if is_open_to_doubt and is_sure and not _is_namesake(extracted.text, generated.text):
         return Value(generated.text, extracted.span)
     return extracted
+
+
+def _is_namesake(phrase: str, label: str) -> bool:
+    """Whether it shares a word with the label and has one of its own, as "Acorn Lodge" does beside "acorn house"."""
+    # A single letter is what an apostrophe leaves, as in "London's".
+    said, known = ({word for word in words_of(text).parts if len(word) > 1} for text in (phrase, label))
+    return bool(said & known and said - known)
 
 
 def edited_value(featuriser: Featuriser, passage: Passage, slot: str, previous: str, tags: Sequence[int]) -> Value:

@@ -119,6 +119,14 @@ def test_a_slot_whose_labels_recur_can_be_spared_made_up_values(train, invented)
     assert any(state["to"] not in TOWNS for _, state in turns) == invented
 
 
+def test_a_lookalike_keeps_part_of_a_known_value_and_is_never_a_mere_slip_of_one():
+    featuriser, config = featuriser_for(TRIPS * 2), AugmentConfig(swap_values=1, invent_values=1, lookalikes=1)
+    towns = {state["to"] for _, state in Augmenter(config, featuriser, TRIPS * 2).turns(random.Random(0))} - {*TOWNS}
+    assert len(towns) > len(TOWNS)
+    assert all(town.endswith("lle") or town[1:3] == "vi" for town in towns)
+    assert all(featuriser.label("to", town) == town for town in towns)
+
+
 def test_a_forgotten_update_is_still_in_the_target():
     context, state = augmented(forget_update=1)[1]
     assert (context.state, state["to"]) == ({}, TOWNS[0])

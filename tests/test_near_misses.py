@@ -56,10 +56,14 @@ def test_a_label_that_training_had_is_never_taken_for_a_slip():
         ("südlich", "südn", 0.95, "südlich"),
         ("norden", "süden", 0.95, "norden"),
         ("zone 2", "zone 1", 0.95, "zone 2"),
+        ("Acorn Lodge", "acorn guest house", 0.99, "Acorn Lodge"),
+        ("Acorn Guest House Leeds", "acorn guest house", 0.99, "Acorn Guest House Leeds"),
+        ("Acorn's house", "acorn guest house", 0.99, "acorn guest house"),
     ],
 )
 def test_the_generator_respells_only_unknown_words_as_a_usual_label_that_it_is_sure_of(
     said, generated, probability, value
 ):
-    featuriser, span = featuriser_for(saying(*["süden", "norden", "zone 1"] * 3)), Span("user", 0, len(said), 0)
+    featuriser = featuriser_for(saying(*["süden", "norden", "zone 1", "acorn guest house"] * 3))
+    span = Span("user", 0, len(said), 0)
     assert respelt_value(featuriser, "name", Value(said, span), Value(generated), probability) == Value(value, span)

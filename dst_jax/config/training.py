@@ -15,6 +15,8 @@ class AugmentConfig(Settings):
     """Share of those replacements that are made up instead of taken from the training split."""
     invent_for_settled: bool = True
     """Whether a slot whose labels nearly all recur gets made-up values too. On little data, odd words then fill it."""
+    lookalikes: Share = 0.0
+    """Share of the made-up values that resemble a known one. Without them, a long run learns to write the known one."""
     drop_history: Share = 0.15
     """Chance that a turn is shown without earlier turns, as callers may leave them out."""
     forget_update: Share = 0.1

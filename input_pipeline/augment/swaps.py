@@ -55,6 +55,20 @@ class ValueSwapper:
                 value = value[: word.start()] + (new if word[0].islower() else new.title()) + value[word.end() :]
         return value
 
+    def _lookalike(self, slot: str, value: str, rng: random.Random) -> str:
+        """Part of a value with another start or end: "acorn lodge" from "acorn guest house", "bicester"."""
+        words = value.split()
+        if len(words) > 1 and rng.random() < 0.5:
+            words[rng.randrange(1, len(words)) :] = rng.choice(self._replacements[slot]).split()[-1:]
+        else:
+            word = max(words, key=len)
+            cut = rng.randint(len(word) // 3, len(word) // 2)
+            changed = rng.choice([_syllable(rng) + word[cut:], word[: len(word) - cut] + _syllable(rng)])
+            words[words.index(word)] = changed
+        new = " ".join(words)
+        # One that is this close is a slip of the known value, and tracking corrects it.
+        return new if self._featuriser.label(slot, new) == new else value
+
     def _template(self, dialogue: Dialogue) -> Template:
         spellings = self._featuriser.lexicon.spellings
         texts = [text for pair in dialogue.pairs for text in pair]
@@ -86,7 +100,8 @@ class ValueSwapper:
             if slot in self._replacements and rng.random() < self._config.swap_values:
                 new = rng.choice(self._replacements[slot])
                 if rng.random() < self._config.invent_values and self._is_open(slot):
-                    new = self.invent(new, rng)
+                    alike = self._config.lookalikes and rng.random() < self._config.lookalikes
+                    new = self._lookalike(slot, new, rng) if alike else self.invent(new, rng)
                 if new not in template.slot_of_value and new not in swaps.values():
                     swaps[value] = new
 
@@ -128,7 +143,8 @@ def _longest_first(mentions: Iterator[Mention]) -> list[Mention]:
 
 
 def _nonsense(rng: random.Random) -> str:
-    return "".join(
-        rng.choice("bcdfghjklmnprstvwz") + rng.choice("aeiou") + rng.choice(["", "", "", "l", "n", "r", "s"])
-        for _ in range(rng.randint(2, 3))
-    )
+    return "".join(_syllable(rng) for _ in range(rng.randint(2, 3)))
+
+
+def _syllable(rng: random.Random) -> str:
+    return rng.choice("bcdfghjklmnprstvwz") + rng.choice("aeiou") + rng.choice(["", "", "", "l", "n", "r", "s"])
