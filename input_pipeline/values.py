@@ -1,6 +1,7 @@
 """Turns decoded tokens back into values, with the characters that were typed."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from dst_jax.input_pipeline.passage import Passage, Piece
 from dst_jax.input_pipeline.words import is_spaced_letter, words_of
 
 SURE = 0.9
+
+# Two letters before a full stop may be an abbreviation, as in "St. Ives".
+_SENTENCE_END = re.compile(r"\w{3}[.?!]\s")
 
 
 class Value(NamedTuple):
@@ -30,11 +34,17 @@ def extracted_value(featuriser: Featuriser, passage: Passage, slot: str, first: 
 def respelt_value(featuriser: Featuriser, slot: str, extracted: Value, generated: Value, probability: float) -> Value:
     """An unknown phrase gives way to a usual label that the generator is sure of: "südlich" to "süden"."""
     spelling = featuriser.lexicon.spellings[slot]
-    is_open_to_doubt = spelling.key(extracted.text) not in spelling.labels and not is_exact(extracted.text)
-    is_sure = probability > SURE and generated.text in spelling.usual
-    if is_open_to_doubt and is_sure and not _is_namesake(extracted.text, generated.text):
+    if spelling.key(extracted.text) in spelling.labels or generated.text not in spelling.usual:
+        return extracted
+    is_rewording = probability > SURE and not (is_exact(extracted.text) or _is_namesake(extracted.text, generated.text))
+    if is_rewording or _runs_on(extracted.text, spelling.usual):
         return Value(generated.text, extracted.span)
     return extracted
+
+
+def _runs_on(phrase: str, labels: Sequence[str]) -> bool:
+    """Whether a span has missed its end: it goes into another sentence, and is longer than any label."""
+    return bool(_SENTENCE_END.search(phrase)) and len(phrase.split()) > max(len(label.split()) for label in labels)
 
 
 def _is_namesake(phrase: str, label: str) -> bool:

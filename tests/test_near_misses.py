@@ -58,6 +58,9 @@ def test_a_label_that_training_had_is_never_taken_for_a_slip():
         ("zone 2", "zone 1", 0.95, "zone 2"),
         ("Acorn Lodge", "acorn guest house", 0.99, "Acorn Lodge"),
         ("Acorn Guest House Leeds", "acorn guest house", 0.99, "Acorn Guest House Leeds"),
+        ("süden please. I like the süden", "süden", 0.5, "süden"),
+        ("The Old St. Ives Inn", "süden", 0.5, "The Old St. Ives Inn"),
+        ("Wow! Inn", "süden", 0.5, "Wow! Inn"),
         ("Acorn's house", "acorn guest house", 0.99, "acorn guest house"),
     ],
 )
