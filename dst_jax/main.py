@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from dst_jax.commands import chat, check, compress, evaluate, predict, report, score, serve, train
+from dst_jax.commands import average, chat, check, compress, evaluate, predict, report, score, serve, train
 from dst_jax.errors import UserError
 
 COMMANDS = {
@@ -18,6 +18,7 @@ COMMANDS = {
     "predict": predict,
     "score": score,
     "report": report,
+    "average": average,
     "compress": compress,
     "chat": chat,
     "serve": serve,

@@ -1,4 +1,4 @@
-"""Weights in 8 bits, for keeping and shipping. A model always runs in float32."""
+"""Embeddings in 8 bits and kernels in 16, for keeping and shipping. A model always runs in float32."""
 
 import numpy as np
 
@@ -15,15 +15,18 @@ def quantise(weights: Weights) -> Weights:
     for name, weight in weights.items():
         stored[name] = weight = np.asarray(weight)
         if weight.ndim == 2 and weight.size >= MIN_SIZE:
-            largest = np.abs(weight).max(axis=0 if name.endswith("kernel") else 1, keepdims=True)
+            is_kernel = name.endswith("kernel")
+            largest = np.abs(weight).max(axis=0 if is_kernel else 1, keepdims=True)
             stored[name + _SCALE] = scale = np.where(largest > 0, largest / 127, 1).astype(np.float32)
-            stored[name] = np.round(weight / scale).astype(np.int8)
+            scaled = weight / scale
+            # Kernels in 8 bits can cost 0.3 points of joint goal accuracy.
+            stored[name] = scaled.astype(np.float16) if is_kernel else np.round(scaled).astype(np.int8)
     return stored
 
 
 def dequantise(stored: Weights) -> Weights:
     """Weights that were not quantised pass through."""
-    scales = {name: stored[name + _SCALE] for name, weight in stored.items() if weight.dtype == np.int8}
+    scales = {name: stored[name + _SCALE] for name, weight in stored.items() if weight.dtype in (np.int8, np.float16)}
     return {
         name: weight * scales[name] if name in scales else weight
         for name, weight in stored.items()

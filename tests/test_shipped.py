@@ -79,12 +79,13 @@ def test_a_model_of_ones_own_with_the_same_name_is_not_passed_over(demo_run, tmp
     assert len(Tracker.load("./multiwoz").slots) == 6
 
 
-def test_eight_bits_keep_each_row_and_column_whatever_its_scale():
+def test_quantising_keeps_each_row_and_column_whatever_its_scale():
     rows = np.random.default_rng(0).normal(size=(256, 256)) * np.logspace(-4, 2, 256)[:, None]
     weights = {"a/embedding": rows, "a/kernel": rows.T, "zero/kernel": 0 * rows, "norm/scale": rows[0]}
     stored = quantise(weights)
     restored = dequantise(stored)
-    assert (stored["a/kernel"].dtype, restored.keys()) == (np.int8, weights.keys())
+    assert (stored["a/embedding"].dtype, stored["a/kernel"].dtype) == (np.int8, np.float16)
+    assert (restored.keys(), restored["a/kernel"].dtype) == (weights.keys(), np.float32)
     for found in (restored["a/embedding"], restored["a/kernel"].T):
         assert (np.abs(found - rows).max(axis=1) < np.abs(rows).max(axis=1) / 250).all()
     np.testing.assert_array_equal(restored["zero/kernel"], 0)

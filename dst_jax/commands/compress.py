@@ -1,27 +1,23 @@
-"""Copy a model with its weights in 8 bits, at about a quarter of the size."""
+"""Copy a model with its weights in 8 and 16 bits, at about a third of the size."""
 
 import argparse
 import logging
-from pathlib import Path
 
-from dst_jax.commands import add_model_argument
-from dst_jax.errors import UserError
+from dst_jax.commands import add_model_argument, add_new_model_argument, new_model_folder
 
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_argument(parser)
-    parser.add_argument("--output", required=True, metavar="DIR", help="a folder that does not exist yet")
+    add_new_model_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from dst_jax.export import load_model, save_model
     from dst_jax.models.quantise import quantise
 
-    output = Path(arguments.output).expanduser()
-    if output.exists():
-        raise UserError(f"{output} already exists. Pass another --output.")
+    output = new_model_folder(arguments.output)
     model = load_model(arguments.model)
     save_model(output, model._replace(weights=quantise(model.weights)))
     size = sum(file.stat().st_size for file in output.rglob("*") if file.is_file())
