@@ -18,6 +18,7 @@ from experiments.lab import Lab, Run, open_lab, parser_for
 from experiments.plots import plot_curves
 
 NEGATIVES_PER_POSITIVE = 10
+BASE_EPOCHS = 2
 EPOCHS = 10
 BATCH_SIZE = 16
 
@@ -76,7 +77,8 @@ def main(words: Sequence[str] | None = None) -> None:
     others = {split: [_without_slot(dialogue, slot) for dialogue in whole[split]] for split in SPLITS}
     splits = {split: examples(whole[split], slot, lab.rule) for split in SPLITS}
     values = sorted({value for example in splits["train"] for value in example.states[0].values()})
-    starts = _starting_points(lab, lab.train("base", fixed=lab.stored_data("base", others)).model, values)
+    base = lab.train("base", {"train.epochs": BASE_EPOCHS}, lab.stored_data("base", others))
+    starts = _starting_points(lab, base.model, values)
 
     total, gold = len(splits["train"]), splits[lab.arguments.split]
     sizes = sorted({min(size, total) for size in (*lab.arguments.sizes, few, total)})

@@ -36,7 +36,7 @@ def learn_lexicon(train: Sequence[Dialogue], schema: Schema, tokenizer: Tokenize
     states = [state for dialogue in train for state in dialogue.states]
     pairs = {pair for state in states for pair in state.items()}
     pairs |= {(slot.name, value) for slot in schema.declared for value in slot.value_of_phrase.values()}
-    tokens = {value: tokenizer.encode(value).ids for _, value in pairs}
+    tokens = {value: tokenizer.value_tokens(value) for _, value in pairs}
     writable = [tokens[value] for slot, value in pairs if not schema[slot].verbatim]
     longest_state = max(sum(len(tokens[value]) + 1 for value in state.values()) for state in states)
     return Lexicon(
@@ -109,6 +109,6 @@ class Featuriser:
     def label_of_tokens(self) -> dict[str, dict[tuple[int, ...], str]]:
         """For each slot, its known labels by their tokens."""
         return {
-            slot: {tuple(self.tokenizer.encode(label).ids): label for label in spelling.labels.values()}
+            slot: {tuple(self.tokenizer.value_tokens(label)): label for label in spelling.labels.values()}
             for slot, spelling in self.lexicon.spellings.items()
         }

@@ -115,7 +115,7 @@ def make_examples(
                 operation = _ONLY_OPERATION.get(decoders, operation)
                 taught = label if operation == Operation.EXTRACT else SlotLabel(operation)
                 generated = operation == Operation.GENERATE or (generate_all and not schema[slot].verbatim)
-                tokens = [*tokenizer.encode(state[slot]).ids, tokenizer.end_token] if generated else []
+                tokens = [*tokenizer.value_tokens(state[slot]), tokenizer.end_token] if generated else []
                 targets.append(Target(row, schema.index[slot], taught, tokens))
             operations[row, schema.index[slot]] = operation
     mentions = MAX_EDITS if schema.has_lists else MAX_MENTIONS

@@ -11,7 +11,7 @@ import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers, processors
 
 from dst_jax.dialogue import Dialogue
-from dst_jax.input_pipeline.words import CharacterRange
+from dst_jax.input_pipeline.words import CharacterRange, has_unspaced_letters
 
 MIN_WORD_COUNT = 2
 
@@ -42,6 +42,8 @@ class Tokenizer:
         splitters = filter(None, [self._backend.pre_tokenizer, _PUNCTUATION])
         self._backend.pre_tokenizer = pre_tokenizers.Sequence(list(splitters))
         self.start_token, self.end_token = self._backend.encode("").ids
+        # No value holds the start marker, so it is free to mean something else there.
+        self.space_token = self.start_token
         # Beyond naming the markers it only trims offsets, wrongly so once a space is prefixed.
         self._backend.post_processor = None
         self.size: int = self._backend.get_vocab_size()
@@ -54,6 +56,11 @@ class Tokenizer:
     def _encode(self, text: str) -> Tokens:
         encoding = self._backend.encode(text, add_special_tokens=False)
         return Tokens(encoding.ids, encoding.offsets)
+
+    def value_tokens(self, value: str) -> list[int]:
+        """What the generator writes. In a script without spaces nothing else would tell where a value has one."""
+        parts = value.split() if has_unspaced_letters(value) else [value]
+        return [token for part in parts for token in (self.space_token, *self.encode(part).ids)][1:]
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._backend.decode(list(ids))).strip()

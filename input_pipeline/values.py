@@ -110,6 +110,9 @@ def _spell(featuriser: Featuriser, pieces: Sequence[Piece], tokens: Sequence[int
     """Joins tokens. Copied ones get their characters back, and neighbours what stood between them."""
     decode, text = featuriser.tokenizer.decode, ""
     for index, source in enumerate(sources):
+        if tokens[index] == featuriser.tokenizer.space_token:
+            text += " "
+            continue
         piece = next((piece for piece in pieces if piece.holds(source)), None)
         if piece and index and sources[index - 1] == source - 1 and piece.holds(source - 1):
             _, written_up_to = piece.character_range(source - 1, source - 1)
@@ -119,4 +122,4 @@ def _spell(featuriser: Featuriser, pieces: Sequence[Piece], tokens: Sequence[int
         characters = (piece.text[slice(*piece.character_range(source, source))] if piece else added).strip()
         between_words = added.startswith(" ") and is_spaced_letter(text[-1:]) and is_spaced_letter(characters[:1])
         text += " " * between_words + characters
-    return text
+    return text.strip()

@@ -19,6 +19,7 @@ _WORD = regex.compile(
     regex.VERSION1,
 )
 _NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
+_UNSPACED_LETTER = regex.compile(f"[{_UNSPACED}]")
 _SPACED_LETTER = regex.compile(_LETTER, regex.VERSION1)
 
 
@@ -74,6 +75,10 @@ def find_within_words(phrase: str, text: str) -> Iterator[CharacterRange]:
     # Compiling a pattern costs far more than this test.
     if phrase.casefold() in text.casefold():
         yield from (match.span() for match in regex.finditer(before + regex.escape(phrase) + after, text, regex.I))
+
+
+def has_unspaced_letters(text: str) -> bool:
+    return bool(_UNSPACED_LETTER.search(text))
 
 
 def is_spaced_letter(character: str) -> bool:

@@ -150,7 +150,7 @@ def test_a_broken_record_names_its_line_and_format(tmp_path):
         ("woz", "en", "woz", {"train": 600, "dev": 200, "test": 400}, 1646, 3),
         ("woz", "de", "woz", {"train": 600, "dev": 200, "test": 400}, 1646, 3),
         ("convlab_unified", "", "woz", {"train": 600, "dev": 200, "test": 400}, 1646, 3),
-        ("crosswoz", "", "exact", {"dev": 500, "test": 500}, 4238, 26),
+        ("crosswoz", "", "crosswoz", {"dev": 500, "test": 500}, 4238, 26),
         ("multiwoz20", "", "trade", {"dev": 999, "test": 1000}, 7372, 30),
         ("multiwoz22_sample", "", "trade", {WHOLE: 5}, 23, 20),
         ("sgd_sample", "", "exact", {WHOLE: 128}, 1233, 9),

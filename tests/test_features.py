@@ -154,6 +154,18 @@ def test_written_tokens_are_spaced_only_between_words(featuriser, value):
     assert generated_value(featuriser, passage, "town", tokens, [PADDING] * len(tokens), 16).text == value
 
 
+@pytest.mark.parametrize("value", ["辣白菜 草杂面", "草杂面辣白菜", "2小时 - 1小时", "SPA 接机 wifi", "接机wifi"])
+def test_a_new_chinese_value_is_generated_with_the_spaces_of_its_label(value):
+    said = "辣白菜和草杂面 SPA wifi 接机"
+    featuriser = featuriser_for([dialogue(("", said, {"dish": "1小时 - 2小时"}))] * 2)
+    context = Context({}, "", said)
+    targets = make_examples(featuriser, [(context, {"dish": value})], generate_all=True).targets
+    tokens = [token for token in targets.tokens[0].tolist() if token not in (PADDING, featuriser.tokenizer.end_token)]
+    found = generated_value(featuriser, featuriser.read(context), "dish", tokens, [PADDING] * len(tokens), 32)
+    assert featuriser.tokenizer.space_token in featuriser.lexicon.value_vocabulary
+    assert found.text == value.lower()
+
+
 def roles(featuriser, context):
     passage = featuriser.read(context)
     row = featuriser.inputs([passage]).text_roles[0].tolist()

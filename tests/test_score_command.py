@@ -48,7 +48,8 @@ def accuracies(outcome):
 
 def test_the_rules_stand_side_by_side_whatever_the_order_of_the_dialogues(score):
     text = lines({"7": RIGHT["7"], "b": [{}], "a": [{}, {"size": "extralarge"}]})
-    expected = {"exact": 0.5, "trade": 0.5, "woz": 0.5, "ignore-whitespace": 0.75, "ignore-dontcare": 0.75}
+    expected = {"exact": 0.5, "trade": 0.5, "woz": 0.5, "crosswoz": 0.5}
+    expected |= {"ignore-whitespace": 0.75, "ignore-dontcare": 0.75}
     assert accuracies(score(text, options=["--json"])) == expected
     rows = [line.split()[:2] for line in score(text)[1].splitlines()[-len(expected) :]]
     assert rows == [[rule, f"{share:.2%}"] for rule, share in expected.items()]

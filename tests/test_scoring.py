@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dst_jax import Dialogue, Turn, UserError
+from dst_jax.config_files import load_config
 from dst_jax.input_pipeline.corpora.source import open_source
 from dst_jax.schema import Schema
 from dst_jax.scoring.comparison import Comparison
@@ -80,6 +81,14 @@ def test_what_every_rule_holds_to(rule):
 )
 def test_what_each_rule_forgives(gold, predicted, accepting):
     assert {rule for rule in RULES if joint({"hotel-type": gold}, {"hotel-type": predicted}, rule)} == accepting
+
+
+def test_crosswozs_rule_minds_the_order_of_items_that_its_config_declares():
+    schema = Schema.of(["餐馆-推荐菜", "酒店-酒店设施"], load_config("geex_crosswoz", {}).data.slots)
+    states = {"餐馆-推荐菜": "烤鸭 馄饨"}, {"餐馆-推荐菜": "馄饨 烤鸭"}
+    for name, equal in ("exact", True), ("crosswoz", False):
+        first, second = map(RULES[name].under(schema).apply, states)
+        assert (first == second) == equal
 
 
 def test_29_of_30_slots_scores_nothing():

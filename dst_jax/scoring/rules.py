@@ -18,6 +18,7 @@ class Rule:
     name: str
     normalise: Callable[[str, str], str | None]
     """From a slot and its value to the form that is compared; None for a value that counts as unset."""
+    heeds_schema: bool = True
 
     def apply(self, state: Mapping[str, str]) -> State:
         values = {slot: self.normalise(slot, value) for slot, value in state.items()}
@@ -25,6 +26,8 @@ class Rule:
 
     def under(self, schema: Schema) -> Rule:
         """The same rule, for which a synonym is its value, and a slot's several items are a set."""
+        if not self.heeds_schema:
+            return self
         declared = {slot.name: slot for slot in schema.declared}
 
         def normalise(name: str, value: str) -> str | None:
@@ -62,6 +65,8 @@ RULES = {
         Rule("exact", exact_value),
         Rule("trade", trade_value),
         Rule("woz", woz_value),
+        # Published figures compare a slot's several items as one string, so their order counts.
+        Rule("crosswoz", exact_value, heeds_schema=False),
         Rule("ignore-whitespace", value_without_whitespace),
         Rule("ignore-dontcare", value_unless_dontcare),
     )

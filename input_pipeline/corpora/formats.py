@@ -25,7 +25,7 @@ class _Published(NamedTuple):
 _PUBLISHED = (
     _Published("MultiWOZ", multiwoz.recognises, multiwoz.dialogues, lambda _: "trade"),
     _Published("WOZ 2.0", woz.recognises, woz.dialogues, lambda _: "woz"),
-    _Published("CrossWOZ", crosswoz.recognises, crosswoz.dialogues, lambda _: "exact"),
+    _Published("CrossWOZ", crosswoz.recognises, crosswoz.dialogues, lambda _: "crosswoz"),
     _Published("Schema-Guided Dialogue", schema_guided.recognises, schema_guided.dialogues, schema_guided.rule),
     _Published("ConvLab-3", convlab.recognises, convlab.dialogues, convlab.rule),
 )
