@@ -7,7 +7,7 @@ from dst_jax.scoring.metrics import difference
 from experiments.figures import accuracy
 from experiments.lab import open_lab, parser_for
 
-STEPS = 4_000
+LENGTH = {"train.steps": 4_000, "train.evaluate_every": 4_000}
 VARIANTS: dict[str, dict[str, object]] = {
     "full": {},
     "without_hierarchy": {"model.hierarchy": False},
@@ -18,7 +18,7 @@ VARIANTS: dict[str, dict[str, object]] = {
 
 def main(words: Sequence[str] | None = None) -> None:
     lab = open_lab(parser_for("ablations", __doc__, "geex_multiwoz"), words)
-    runs, gold = {name: lab.train(name, {"train.steps": STEPS}, fixed) for name, fixed in VARIANTS.items()}, lab.gold()
+    runs, gold = {name: lab.train(name, LENGTH, fixed) for name, fixed in VARIANTS.items()}, lab.gold()
     tracked = {name: lab.track(run.model, gold) for name, run in runs.items()}
     lab.publish(
         {
