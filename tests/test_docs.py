@@ -36,8 +36,10 @@ def test_published_accuracies_are_the_stored_ones(name):
 
 def test_the_experiments_published_figures_are_the_stored_ones():
     page = (ROOT / "docs" / "experiments.md").read_text(encoding="utf-8")
-    runs = [STORED["other_labels"], STORED["pogd_woz"], *STORED["pogd_woz"]["seeds"].values()]
-    runs += [variant for variant in STORED["oracles"].values() if "joint_accuracy" in str(variant)]
+    runs = [STORED[name] for name in ("other_labels", "pogd_woz", "pogd_multiwoz")]
+    runs += STORED["pogd_woz"]["seeds"].values()
+    for name in "oracles", "oracles_multiwoz":
+        runs += [variant for variant in STORED[name].values() if "joint_accuracy" in str(variant)]
     assert [run for run in runs if f"{100 * run['joint_accuracy']:.2f}" not in page] == []
     for run in STORED["unseen_values"]["unseen"].values():
         assert f"| {run['goals']} | {run['precision']:.2f} | {run['recall']:.2f} | {run['f1']:.2f} |" in page

@@ -114,10 +114,17 @@ def test_each_positive_example_comes_with_ten_negative_ones():
 
 def test_slots_with_parallel_vectors_are_nearest(experiment):
     model = load_model(SAVED / "pogd")
-    first, second, *_ = model.blueprint.schema.slots
+    slots = first, second, *_ = model.blueprint.schema.slots
     model.weights[node_weight_name(first)] = 3 * model.weights[node_weight_name(second)]
-    assert slot_similarity.nearest_slots(model)[first] == (second, pytest.approx(1))
-    assert tuple(experiment(slot_similarity, "--model", SAVED / "pogd")["nearest"]) == model.blueprint.schema.slots
+    figures = experiment(slot_similarity, "--model", SAVED / "pogd")
+    for name, vectors in slot_similarity.slot_vectors(model).items():
+        assert slot_similarity.nearest_slots(slots, vectors)[first] == (second, pytest.approx(1))
+        assert tuple(figures[name]["nearest"]) == slots
+
+
+def test_slots_are_of_one_kind_if_most_of_the_shorter_list_is_in_the_other():
+    values = {"to": ["ely", "york", "2", "dontcare"], "from": ["ely"], "people": ["1", "2", "dontcare"]}
+    assert slot_similarity.of_one_kind(values) == {("to", "from"), ("from", "to")}
 
 
 def test_oracles_agree_with_a_model_that_knows_its_data(experiment):
