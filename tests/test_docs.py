@@ -39,8 +39,9 @@ def test_the_experiments_published_figures_are_the_stored_ones():
     runs = [STORED[name] for name in ("other_labels", "pogd_woz", "pogd_multiwoz", "crosswoz")]
     runs += [STORED["crosswoz"][slots] for slots in ("several_values", "one_value")]
     runs += STORED["pogd_woz"]["seeds"].values()
-    for name in "oracles", "oracles_multiwoz":
+    for name in "ablations", "oracles", "oracles_multiwoz":
         runs += [variant for variant in STORED[name].values() if "joint_accuracy" in str(variant)]
+    runs += [run["minus_full"] for name, run in STORED["ablations"].items() if name.startswith("without")]
     assert [run for run in runs if f"{100 * run['joint_accuracy']:.2f}" not in page] == []
     assert " | ".join(f"{run['f1']:.2f}" for run in STORED["new_slot"]["by_examples"].values()) in page
     for run in STORED["unseen_values"]["unseen"].values():
