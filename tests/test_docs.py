@@ -42,6 +42,7 @@ def test_the_experiments_published_figures_are_the_stored_ones():
     for name in "ablations", "oracles", "oracles_multiwoz":
         runs += [variant for variant in STORED[name].values() if "joint_accuracy" in str(variant)]
     runs += [run["minus_full"] for name, run in STORED["ablations"].items() if name.startswith("without")]
+    runs += [point for curve in STORED["masking"]["models"].values() for point in curve.values()]
     assert [run for run in runs if f"{100 * run['joint_accuracy']:.2f}" not in page] == []
     assert " | ".join(f"{run['f1']:.2f}" for run in STORED["new_slot"]["by_examples"].values()) in page
     for run in STORED["unseen_values"]["unseen"].values():
