@@ -36,7 +36,7 @@ def test_published_accuracies_are_the_stored_ones(name):
 
 def test_the_experiments_published_figures_are_the_stored_ones():
     page = (ROOT / "docs" / "experiments.md").read_text(encoding="utf-8")
-    runs = [STORED[name] for name in ("other_labels", "pogd_woz", "pogd_multiwoz", "crosswoz")]
+    runs = [STORED[name] for name in ("geex_paper", "other_labels", "pogd_woz", "pogd_multiwoz", "crosswoz")]
     runs += [STORED["crosswoz"][slots] for slots in ("several_values", "one_value")]
     runs += STORED["pogd_woz"]["seeds"].values()
     for name in "ablations", "oracles", "oracles_multiwoz":
